@@ -1,0 +1,11 @@
+# Every binary of the package. tools/stage.py puts them in their places.
+filegroup(
+    name = "binaries",
+    srcs = [
+        "//core/api:libtenon.so",
+        "//core/model:libtenon-onnx.so",
+        "//frontends/cli:tenon",
+        "//frontends/python:_native.so",
+        "//plugins/cpu:libtenon_cpu.so",
+    ],
+)

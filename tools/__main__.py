@@ -1,0 +1,81 @@
+"""The commands of ./dev."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tools import bazel, build_backend, lint, python_env, stage, testing
+from tools.paths import PACKAGE, ROOT, SITE
+
+USAGE = """\
+usage: ./dev COMMAND ...     Each command installs what it needs into .toolchain/ and builds first.
+
+  run [MODEL ...]     run MODEL as `tenon run` does, or else the sample that reads digits
+  tenon ...           run the `tenon` command
+  python ...          run Python with the `tenon` package
+  test [--full] ...   run the tests; --full adds real-size models. Other arguments go to pytest
+  lint [--fix]        check format and style, and the Python source's types
+  bench ...           compare with ONNX Runtime and OpenVINO; see ./dev bench --help
+  package             build the wheel into dist/
+  bazel ...           run the pinned Bazel"""
+
+
+def tenon(arguments: list[str]) -> int:
+    stage.stage()
+    return subprocess.call([PACKAGE / "bin/tenon", *arguments])
+
+
+def python(arguments: list[str]) -> int:
+    python_env.install("runtime")
+    stage.stage()
+    return subprocess.call([python_env.PYTHON, *arguments])
+
+
+def run(arguments: list[str]) -> int:
+    if arguments:
+        return tenon(["run", *arguments])
+    return python([str(ROOT / "samples/digits/predict.py")])
+
+
+def bench(arguments: list[str]) -> int:
+    python_env.install("models")
+    python_env.install("peers", upgrade=True)
+    return python(["-m", "bench", *arguments])
+
+
+def package(_arguments: list[str]) -> int:
+    stage.stage()
+    print(build_backend.write_wheel(ROOT / "dist"))
+    return 0
+
+
+COMMANDS: dict[str, Callable[[list[str]], int]] = {
+    "run": run,
+    "tenon": tenon,
+    "python": python,
+    "test": testing.main,
+    "lint": lint.main,
+    "bench": bench,
+    "package": package,
+    "bazel": lambda arguments: bazel.run(*(arguments or ["help"])).returncode,
+}
+
+
+def main() -> int:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name not in COMMANDS:
+        print(USAGE)
+        return 0 if name in ("-h", "--help") else 2
+    os.environ["PYTHONPATH"] = f"{SITE}:{ROOT}"
+    try:
+        return COMMANDS[name](arguments)
+    except subprocess.CalledProcessError as error:
+        print(f"./dev: {Path(error.cmd[0]).name} failed", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+sys.exit(main())

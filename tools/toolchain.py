@@ -1,0 +1,57 @@
+"""The pinned native toolchain, installed from conda-forge."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from tools.paths import TOOLCHAIN
+
+ENVIRONMENTS = {
+    "cc": [
+        "gxx_linux-64=15.3.0",
+        "sysroot_linux-64=2.28",
+        "libstdcxx=16.2.0",
+        "cli11=2.7.2",
+        "gtest=1.17.0",
+        "libabseil=20260526.0",
+        "libboost-headers=1.91.0",
+        "libhwy=1.4.0",
+        "libonnx=1.22.0",
+        "libprotobuf=7.35.1",
+        "nlohmann_json=3.12.0",
+        "openssl=3.6.5",
+        "patchelf=0.19.2",
+        "xxhash=0.8.3",
+    ],
+    # Apart, because Bazel needs another abseil than onnx does.
+    "bazel": ["bazel=7.7.1"],
+    # Headers for the calling Python's version, which distributions often leave out.
+    "python": ["nanobind=2.12.0", "python={}.{}".format(*sys.version_info)],
+    "lint": ["buildifier=8.5.1", "clang-tools=22.1.0"],
+}
+
+
+def environment(name: str) -> Path:
+    """Returns the folder of an environment, installing it first if its pins have changed."""
+    prefix = TOOLCHAIN / name
+    wanted = "\n".join(ENVIRONMENTS[name])
+    stamp = prefix / "pins.installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing the '{name}' toolchain into {prefix}", file=sys.stderr)
+        asyncio.run(_install(prefix, ENVIRONMENTS[name]))
+        stamp.write_text(wanted)
+    return prefix
+
+
+def cc_tool(name: str) -> Path:
+    """Returns the pinned gcc, g++, strip or the like."""
+    return environment("cc") / f"bin/x86_64-conda-linux-gnu-{name}"
+
+
+async def _install(prefix: Path, pins: list[str]) -> None:
+    import rattler  # Slow to import, and rarely needed.
+
+    records = await rattler.solve(
+        ["conda-forge"], pins, virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(records, prefix, cache_dir=TOOLCHAIN / "packages", show_progress=False)
