@@ -1,0 +1,28 @@
+package(default_visibility = [
+    "//core:__subpackages__",
+    "//plugins:__subpackages__",
+    "//samples:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+OPERATOR_DEFINITIONS = glob(["ops/*.cc"])
+
+# The linker takes from it only what a plugin uses.
+cc_library(
+    name = "sdk",
+    srcs = glob(
+        ["**/*.cc"],
+        exclude = OPERATOR_DEFINITIONS + ["**/*_test.cc"],
+    ),
+    hdrs = glob(["**/*.h"]),
+    include_prefix = "tenon/sdk",
+    deps = ["//plugin_api/abi"],
+)
+
+# The definitions register themselves, so nothing refers to them.
+cc_library(
+    name = "operators",
+    srcs = OPERATOR_DEFINITIONS,
+    deps = [":sdk"],
+    alwayslink = True,
+)

@@ -1,0 +1,113 @@
+#include "tenon/sdk/ops/window.h"
+
+namespace tenon::sdk {
+namespace {
+
+// Keeps every product of two window numbers within 64 bits.
+constexpr int64_t kMaxWindowNumber = int64_t{1} << 30;
+
+Shape Checked(const char* name, Shape values, size_t count, int64_t lowest) {
+  const bool in_range = std::all_of(values.begin(), values.end(), [&](int64_t value) {
+    return value >= lowest && value <= kMaxWindowNumber;
+  });
+  Require(values.size() == count && in_range, name, " is ", values, ", but must be ", count,
+          " numbers from ", lowest, " to 2^30");
+  return values;
+}
+
+Shape KernelShape(const Call& call) {
+  const Node& node = call.node;
+  if (!node.Is("Conv")) return node.Ints("kernel_shape");
+  const Shape& weights = call[1].shape;
+  Require(weights.size() == call[0].rank(), "the input ", call[0].shape, " and the weights ",
+          weights, " differ in rank");
+  Shape kernel(weights.begin() + 2, weights.end());
+  Require(node.Ints("kernel_shape", kernel) == kernel, "kernel_shape contradicts the weights ",
+          weights);
+  return kernel;
+}
+
+Outputs WindowOutput(const Call& call, const std::vector<WindowAxis>& window, int64_t channels) {
+  Shape shape{call[0].shape[0], channels};
+  for (const WindowAxis& axis : window) shape.push_back(axis.output);
+  return {{call[0].type, shape}};
+}
+
+Outputs InferConv(const Call& call) {
+  call.RequireSameTypes();
+  const std::vector<WindowAxis> window = WindowOf(call);
+  const Shape& input = call[0].shape;
+  const Shape& weights = call[1].shape;
+  const int64_t groups = ConvGroups(call.node);
+  Require(groups >= 1 && weights[0] % groups == 0 && input[1] % groups == 0 &&
+              input[1] / groups == weights[1],
+          "the input ", input, " has ", input[1], " channels, which does not fit the weights ",
+          weights, " with group ", groups);
+  if (call.Has(2)) {
+    Require(call[2].shape == Shape{weights[0]}, "the bias has shape ", call[2].shape,
+            ", expected [", weights[0], "]");
+  }
+  return WindowOutput(call, window, weights[0]);
+}
+
+Outputs InferPool(const Call& call) {
+  const std::vector<WindowAxis> window = WindowOf(call);
+  Outputs outputs = WindowOutput(call, window, call[0].shape[1]);
+  if (call.node.outputs.size() > 1) outputs.push_back({TENON_INT64, outputs[0].shape});
+  return outputs;
+}
+
+const OperatorFamily kFamily{
+    {"AveragePool", 1, InferPool},
+    {"Conv", 1, InferConv},
+    {"MaxPool", 1, InferPool},
+};
+
+}  // namespace
+
+std::vector<WindowAxis> WindowOf(const Call& call) {
+  const Node& node = call.node;
+  const Shape& input = call[0].shape;
+  Require(input.size() >= 3, "the input has shape ", input, ", expected [N, C, spatial axes...]");
+  const size_t rank = input.size() - 2;
+  const auto list = [&](const char* name, size_t count, int64_t lowest) {
+    return Checked(name, node.Ints(name, Shape(count, lowest)), count, lowest);
+  };
+  const Shape kernel = Checked("the kernel's shape", KernelShape(call), rank, 1);
+  const Shape strides = list("strides", rank, 1);
+  const Shape dilations = list("dilations", rank, 1);
+  const Shape pads = list("pads", 2 * rank, 0);
+  const std::string auto_pad = node.String("auto_pad", "NOTSET");
+  const bool same = auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER";
+  const bool explicit_pads = auto_pad == "NOTSET" || auto_pad.empty();
+  Require(same || explicit_pads || auto_pad == "VALID", "auto_pad '", auto_pad, "' is unknown");
+
+  std::vector<WindowAxis> window;
+  for (size_t i = 0; i < rank; ++i) {
+    WindowAxis axis{
+        .input = input[2 + i], .kernel = kernel[i], .stride = strides[i], .dilation = dilations[i]};
+    const int64_t extent = (axis.kernel - 1) * axis.dilation + 1;
+    if (same) {
+      axis.output = DivideUp(axis.input, axis.stride);
+      const int64_t total =
+          std::max<int64_t>((axis.output - 1) * axis.stride + extent - axis.input, 0);
+      axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+      axis.pad_end = total - axis.pad_begin;
+    } else {
+      axis.pad_begin = explicit_pads ? pads[i] : 0;
+      axis.pad_end = explicit_pads ? pads[rank + i] : 0;
+      const bool round_up = node.Int("ceil_mode", 0) != 0;
+      const int64_t room =
+          axis.input + axis.pad_begin + axis.pad_end - extent + (round_up ? axis.stride - 1 : 0);
+      Require(room >= 0, "the input ", input, " is smaller than the kernel ", kernel,
+              " with dilations ", dilations, " and pads ", pads);
+      axis.output = room / axis.stride + 1;
+      // Rounding up never adds a window that starts past the input.
+      if (round_up && axis.Start(axis.output - 1) >= axis.input) --axis.output;
+    }
+    window.push_back(axis);
+  }
+  return window;
+}
+
+}  // namespace tenon::sdk
