@@ -1,0 +1,67 @@
+load("//:version.bzl", "VERSION_DEFINE")
+load("//plugin_api:plugin.bzl", "tenon_plugin")
+
+# One target per generation of vector unit. Tiles are arrays of vectors, which rules out the
+# scalable targets; on Arm, that leaves NEON.
+SKIPPED_TARGETS = [
+    "HWY_ALL_SVE",
+    "HWY_AVX10_2",
+    "HWY_AVX3_DL",
+    "HWY_AVX3_SPR",
+    "HWY_AVX3_ZEN4",
+    "HWY_NEON_BF16",
+    "HWY_RVV",
+    "HWY_SSE4",
+    "HWY_SSSE3",
+]
+
+cc_library(
+    name = "simd",
+    srcs = glob(
+        ["simd/*.cc"],
+        exclude = ["simd/*_test.cc"],
+    ),
+    hdrs = ["simd/simd.h"],
+    copts = [
+        "-fno-stack-protector",
+        "-fomit-frame-pointer",
+    ],
+    local_defines = ["HWY_DISABLED_TARGETS=(%s)" % "|".join(SKIPPED_TARGETS)],
+    textual_hdrs = ["simd/vector-inl.h"],
+    deps = [
+        "//plugin_api/sdk",
+        "@libraries//:highway",
+    ],
+)
+
+cc_library(
+    name = "kernels",
+    srcs = glob(
+        [
+            "*.cc",
+            "ops/*.cc",
+            "ops/*.h",
+        ],
+        exclude = [
+            "plugin.cc",
+            "*_test.cc",
+        ],
+    ),
+    hdrs = glob(["*.h"]),
+    copts = ["-fvect-cost-model=dynamic"],
+    deps = [
+        ":simd",
+        "//plugin_api/sdk",
+        "//plugin_api/sdk:operators",
+        "@libraries//:highway",
+    ],
+    alwayslink = True,
+)
+
+tenon_plugin(
+    name = "cpu",
+    srcs = ["plugin.cc"],
+    local_defines = [VERSION_DEFINE],
+    visibility = ["//:__pkg__"],
+    deps = [":kernels"],
+)

@@ -1,0 +1,173 @@
+// Attention a block of queries at a time, so that the scores never leave the cache.
+
+#include <algorithm>
+#include <array>
+
+#include "plugins/cpu/ops/fused.h"
+#include "plugins/cpu/ops/product.h"
+
+namespace tenon::cpu {
+namespace {
+
+constexpr int64_t kBlockRows = 48;
+constexpr int64_t kCacheLineFloats = 16;
+
+// One operand: where each head's matrix starts, and how far apart its rows are.
+template <class T>
+struct Matrices {
+  Matrices() = default;
+  Matrices(Planner& planner, const Tensor& tensor)
+      : first(planner.Use<T>(tensor)),
+        heads(tensor.layout.SelectRange(0, tensor.rank() - 2)),
+        row_stride(tensor.layout.strides[tensor.rank() - 2]) {
+    heads.offset = 0;
+  }
+
+  // Null for an absent operand.
+  T* Row(const Frame& frame, int64_t head, int64_t row) const {
+    return first.buffer == kNoBuffer ? nullptr
+                                     : frame[first] + heads.OffsetOf(head) + row * row_stride;
+  }
+
+  Ref<T> first;
+  sdk::Layout heads;
+  int64_t row_stride = 0;
+};
+
+void Scale(const Simd& simd, const float* x, int64_t stride, float factor, float* y, int64_t rows,
+           int64_t columns) {
+  if (columns == 0) return;
+  simd.elementwise.binary(sdk::Binary::kMul, {x, stride, false}, {&factor, 0, true}, y, columns,
+                          rows, columns);
+}
+
+struct AttentionStep {
+  void operator()(const Frame& frame) const {
+    frame.pool.For(head_count * parts, [&](int64_t task, int64_t thread) {
+      const int64_t head = task / parts;
+      float* const memory = frame[scratch] + thread * scratch_size;
+      key_packing.Run(key.Row(frame, head, 0), memory, {});
+      value_packing.Run(value.Row(frame, head, 0), memory + values_at, {});
+      if (match.key_scale != 1) {
+        Scale(frame.simd, memory, 0, match.key_scale, memory, 1, key_packing.element_count());
+      }
+      const int64_t end = queries * (task % parts + 1) / parts;
+      for (int64_t row = queries * (task % parts) / parts; row < end; row += kBlockRows) {
+        Attend(frame, memory, head, row, std::min(kBlockRows, end - row));
+      }
+    });
+  }
+
+  void Attend(const Frame& frame, float* memory, int64_t head, int64_t row, int64_t rows) const {
+    std::array<int64_t, kBlockRows> offsets;
+    const auto rows_apart = [&](int64_t stride) {
+      for (int64_t i = 0; i < rows; ++i) offsets[i] = i * stride;
+      return std::span<const int64_t>(offsets.data(), rows);
+    };
+    const float* block = query.Row(frame, head, row);
+    int64_t stride = query.row_stride;
+    if (match.query_scale != 1) {
+      Scale(frame.simd, block, stride, match.query_scale, memory + queries_at, rows, depth);
+      block = memory + queries_at;
+      stride = depth;
+    }
+    float* const scores = memory + scores_at;
+    frame.simd.gemm.multiply(
+        {block, rows_apart(stride), depth_slices, memory, keys, scores, score_stride});
+    for (int64_t i = 0; i < rows; ++i) {
+      frame.simd.rows.softmax(
+          scores + i * score_stride, scores + i * score_stride, keys,
+          {match.score_scale, mask.Row(frame, head, row + i), match.nan_to_zero});
+    }
+    frame.simd.gemm.multiply({scores, rows_apart(score_stride), key_slices, memory + values_at,
+                              width, output.Row(frame, head, row), output.row_stride});
+  }
+
+  sdk::AttentionMatch match;
+  int64_t head_count;
+  int64_t parts;  // Of each head's queries, when there are fewer heads than threads.
+  int64_t queries;
+  int64_t keys;
+  int64_t depth;
+  int64_t width;
+  Matrices<const float> query;
+  Matrices<const float> key;
+  Matrices<const float> value;
+  Matrices<const float> mask;
+  Matrices<float> output;
+  Packing key_packing;
+  Packing value_packing;
+  std::vector<DepthSlice> depth_slices;
+  std::vector<DepthSlice> key_slices;
+  // Each thread's scratch holds the packed keys, the packed values, scaled queries and scores.
+  Ref<float> scratch;
+  int64_t scratch_size;
+  int64_t values_at;
+  int64_t queries_at;
+  int64_t scores_at;
+  int64_t score_stride;
+};
+
+}  // namespace
+
+void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::ValueId output) {
+  const sdk::Shape& shape = planner.Info(output).shape;
+  const size_t rank = shape.size();
+  AttentionStep step{.match = match,
+                     .head_count = sdk::ElementCount(sdk::Dims(shape).first(rank - 2)),
+                     .queries = shape[rank - 2],
+                     .keys = planner.Info(match.key).shape.back(),
+                     .depth = planner.Info(match.query).shape.back(),
+                     .width = shape.back()};
+  step.parts = std::min(sdk::DivideUp(planner.thread_count(), step.head_count), step.queries);
+
+  const auto per_head = [&](const Tensor& tensor, int64_t rows, int64_t columns) {
+    sdk::Shape target = shape;
+    target[rank - 2] = rows;
+    target[rank - 1] = columns;
+    return tensor.BroadcastTo(target);
+  };
+  const auto with_adjacent_columns = [&](sdk::ValueId id, int64_t columns) {
+    Tensor tensor = planner.Get(id);
+    tensor = tensor.BroadcastTo(sdk::Broadcast(tensor.shape(), sdk::Shape{columns}));
+    if (tensor.layout.strides.back() != 1) tensor = planner.Dense(tensor);
+    return per_head(tensor, step.queries, columns);
+  };
+  const Tensor query = with_adjacent_columns(match.query, step.depth);
+  const Tensor key = per_head(planner.Get(match.key), step.depth, step.keys);
+  const Tensor value = per_head(planner.Get(match.value), step.keys, step.width);
+  // The result is laid out like the queries, which undoes the transposition that split the heads.
+  sdk::Axes order = query.layout.Order();
+  std::erase(order, rank - 1);
+  order.push_back(static_cast<int64_t>(rank) - 1);
+  const Tensor result = planner.New(TENON_FLOAT32, shape, order);
+
+  step.query = {planner, query};
+  step.key = {planner, key};
+  step.value = {planner, value};
+  step.output = {planner, result};
+  if (match.mask != sdk::kNoValue)
+    step.mask = {planner, with_adjacent_columns(match.mask, step.keys)};
+
+  const GemmFunctions& gemm = planner.simd().gemm;
+  step.key_packing = Packing::Panels(gemm, key.layout.SelectRange(rank - 2, rank), 0);
+  step.value_packing = Packing::Panels(gemm, value.layout.SelectRange(rank - 2, rank), 0);
+  step.depth_slices = SliceDepth(gemm, sdk::Layout::Dense({step.depth}));
+  step.key_slices = SliceDepth(gemm, sdk::Layout::Dense({step.keys}));
+
+  const auto reserve = [&](int64_t floats) {
+    return std::exchange(step.scratch_size,
+                         step.scratch_size + sdk::RoundUp(floats, kCacheLineFloats));
+  };
+  step.score_stride = sdk::RoundUp(step.keys, kCacheLineFloats);
+  reserve(step.key_packing.element_count());
+  step.values_at = reserve(step.value_packing.element_count());
+  step.queries_at = reserve(kBlockRows * step.depth);
+  step.scores_at = reserve(kBlockRows * step.score_stride);
+  step.scratch =
+      planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
+  planner.AddStep(std::move(step));
+  planner.Set(output, result);
+}
+
+}  // namespace tenon::cpu

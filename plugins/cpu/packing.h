@@ -1,0 +1,51 @@
+#ifndef TENON_PLUGINS_CPU_PACKING_H_
+#define TENON_PLUGINS_CPU_PACKING_H_
+
+#include <string>
+#include <vector>
+
+#include "plugins/cpu/simd/simd.h"
+#include "plugins/cpu/strided_copy.h"
+
+namespace tenon::cpu {
+
+// A rearrangement of floats into the order that a kernel reads. It runs once for a constant, and in
+// every run for anything else.
+class Packing {
+ public:
+  // Into row-major order.
+  static Packing Dense(const sdk::Layout& source);
+
+  // Into the panels of GemmBlock. The source's axes are [batch..., depth..., columns].
+  static Packing Panels(const GemmFunctions& gemm, const sdk::Layout& source, size_t batch_rank);
+
+  // Where each matrix of the batch starts.
+  const sdk::Layout& batch() const { return batch_; }
+
+  int64_t element_count() const { return element_count_; }
+
+  // Equal recipes turn equal bytes into equal bytes.
+  const std::string& recipe() const { return recipe_; }
+
+  // `source` is at the first element.
+  void Run(const float* source, float* packed, const sdk::ThreadPool& pool) const;
+
+ private:
+  struct Part {
+    StridedCopy copy;
+    int64_t from;
+    int64_t to;
+    bool is_padding;
+  };
+
+  void Add(const sdk::Layout& from, const sdk::Layout& to, bool is_padding = false);
+
+  sdk::Layout batch_;
+  int64_t element_count_ = 0;
+  std::string recipe_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace tenon::cpu
+
+#endif  // TENON_PLUGINS_CPU_PACKING_H_

@@ -1,0 +1,154 @@
+// The vectorised loops. Each is written once, compiled for every instruction set, and reached
+// through the tables below. They know pointers and sizes, and nothing of graphs or threads.
+
+#ifndef TENON_PLUGINS_CPU_SIMD_SIMD_H_
+#define TENON_PLUGINS_CPU_SIMD_SIMD_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tenon/sdk/ops/binary.h"
+#include "tenon/sdk/ops/reduce.h"
+#include "tenon/sdk/ops/unary.h"
+#include "tenon/sdk/ops/window.h"
+
+namespace tenon::cpu {
+
+// result = activation(result * scale[column] + bias[column] + residual). Each pointer may be null.
+struct Epilogue {
+  const float* scale = nullptr;
+  const float* bias = nullptr;
+  const float* residual = nullptr;  // Laid out like the result.
+  sdk::Activation activation;
+
+  // For the part of the result that starts at this column and element.
+  Epilogue At(int64_t column, int64_t element) const {
+    return {scale != nullptr ? scale + column : nullptr, bias != nullptr ? bias + column : nullptr,
+            residual != nullptr ? residual + element : nullptr, activation};
+  }
+};
+
+// Consecutive elements within a row of A.
+struct DepthRun {
+  int64_t offset;
+  int64_t length;
+};
+
+// As much of a product's depth as lets one panel of B stay in the first-level cache.
+struct DepthSlice {
+  int64_t begin = 0;
+  int64_t depth = 0;
+  std::vector<DepthRun> runs;
+};
+
+// C = epilogue(A B). Row r of A is a[row_offsets[r] + run.offset + i] over the runs of the slices,
+// which covers strided matrices and convolution windows alike. B is packed: panels of panel_width
+// columns, each row-major, the last only as wide as whole vectors need and padded with zeros.
+struct GemmBlock {
+  const float* a;
+  std::span<const int64_t> row_offsets;
+  std::span<const DepthSlice> slices;  // At least one.
+  const float* b;
+  int64_t columns;
+  float* c;
+  int64_t c_stride;
+  Epilogue epilogue;
+};
+
+struct GemmFunctions {
+  int64_t lanes;
+  int64_t tile_rows;
+  int64_t panel_width;
+  int64_t slice_depth;
+  void (*multiply)(const GemmBlock& block);
+};
+
+// A matrix whose neighbouring columns are either adjacent or the same element.
+struct BinaryOperand {
+  const float* data;
+  int64_t row_stride;
+  bool is_repeated;
+};
+
+struct ElementwiseFunctions {
+  void (*unary)(const sdk::Activation& function, const float* x, float* y, int64_t count);
+  // Add, Sub, Mul, Div, Min and Max.
+  void (*binary)(sdk::Binary op, BinaryOperand a, BinaryOperand b, float* y, int64_t y_stride,
+                 int64_t rows, int64_t columns);
+};
+
+// y = softmax(x * scale + mask)
+struct SoftmaxOptions {
+  float scale = 1;
+  const float* mask = nullptr;
+  bool nan_to_zero = false;
+};
+
+struct Moments {
+  float mean;
+  float inverse_deviation;
+};
+
+struct RowFunctions {
+  void (*softmax)(const float* x, float* y, int64_t count, const SoftmaxOptions& options);
+  // `scale` and `bias` may be null.
+  Moments (*layer_norm)(const float* x, float* y, int64_t count, const float* scale,
+                        const float* bias, float epsilon);
+  float (*reduce_row)(sdk::Reduction op, const float* x, int64_t count);
+  void (*reduce_columns)(sdk::Reduction op, const float* x, int64_t rows, int64_t stride,
+                         int64_t columns, float* y);
+};
+
+enum class WindowOp : uint8_t { kConvolve, kMax, kAverage, kAverageWithPadding };
+
+// The taps of one outer spatial axis that fall on the input.
+struct OuterTaps {
+  int64_t count;
+  int64_t input_step;
+  int64_t weight_step;
+};
+
+// One output row of a channels-last pool or depthwise convolution.
+struct WindowRow {
+  WindowOp op;
+  int64_t channels;
+  sdk::WindowAxis width;
+  OuterTaps depth;
+  OuterTaps height;
+  int64_t counted_taps;  // What the outer axes contribute to an average's divisor.
+  const float* input;    // At the first of the outer taps, as are the weights.
+  const float* weights;  // [taps..., channels]
+  float* output;
+  Epilogue epilogue;
+};
+
+struct WindowFunctions {
+  void (*slide)(const WindowRow& row);
+};
+
+// The loops of one instruction set.
+struct Simd {
+  // The instruction sets that this processor runs, best first, such as "avx2".
+  static std::vector<std::string> Available();
+
+  // Takes one of those names, or "best".
+  static Simd Named(std::string_view name);
+
+  std::string name;
+  GemmFunctions gemm;
+  ElementwiseFunctions elementwise;
+  RowFunctions rows;
+  WindowFunctions window;
+};
+
+// `target` indexes Highway's dispatch tables.
+GemmFunctions GemmFunctionsFor(size_t target);
+ElementwiseFunctions ElementwiseFunctionsFor(size_t target);
+RowFunctions RowFunctionsFor(size_t target);
+WindowFunctions WindowFunctionsFor(size_t target);
+
+}  // namespace tenon::cpu
+
+#endif  // TENON_PLUGINS_CPU_SIMD_SIMD_H_

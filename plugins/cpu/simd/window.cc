@@ -1,0 +1,138 @@
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "plugins/cpu/simd/window.cc"
+#include "hwy/foreach_target.h"
+
+#include <algorithm>
+
+#include "plugins/cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::cpu::HWY_NAMESPACE {
+namespace {
+
+// Neighbouring output pixels whose windows have the same taps on the input.
+struct Pixels {
+  int64_t first;
+  int64_t first_tap;
+  int64_t tap_count;
+  float divisor;
+};
+
+template <WindowOp kOp, int kPixels, int kVectors, class Access>
+HWY_INLINE void SlideTile(const WindowRow& row, const Pixels& pixels, int64_t channel,
+                          Access access) {
+  const int64_t channels = row.channels;
+  Vector sums[kPixels][kVectors];
+  const auto for_sums = [&](const auto& body) {
+    HWY_UNROLL(4)
+    for (int p = 0; p < kPixels; ++p) {
+      HWY_UNROLL(8)
+      for (int v = 0; v < kVectors; ++v)
+        body(sums[p][v], v * kLanes, p * channels + v * kLanes, access);
+    }
+  };
+  for_sums([](Vector& sum, int64_t, int64_t, auto) {
+    sum = Splat(kOp == WindowOp::kMax ? -kInfinity : 0);
+  });
+
+  const int64_t pixel_step = row.width.stride * channels;
+  const int64_t tap_step = row.width.dilation * channels;
+  const int64_t input_start =
+      row.width.Start(pixels.first) * channels + pixels.first_tap * tap_step + channel;
+  const int64_t weight_start = pixels.first_tap * channels + channel;
+  for (int64_t z = 0; z < row.depth.count; ++z) {
+    for (int64_t y = 0; y < row.height.count; ++y) {
+      const float* input =
+          row.input + (input_start + z * row.depth.input_step + y * row.height.input_step);
+      int64_t weight = weight_start + z * row.depth.weight_step + y * row.height.weight_step;
+      for (int64_t x = 0; x < pixels.tap_count; ++x, input += tap_step, weight += channels) {
+        HWY_UNROLL(8)
+        for (int v = 0; v < kVectors; ++v) {
+          HWY_UNROLL(4)
+          for (int p = 0; p < kPixels; ++p) {
+            const Vector value = access.Load(input + p * pixel_step + v * kLanes);
+            Vector& sum = sums[p][v];
+            if constexpr (kOp == WindowOp::kConvolve) {
+              sum = hn::MulAdd(value, access.Load(row.weights + weight + v * kLanes), sum);
+            } else {
+              sum = kOp == WindowOp::kMax ? Larger(value, sum) : hn::Add(value, sum);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  const int64_t element = pixels.first * channels + channel;
+  if constexpr (kOp == WindowOp::kConvolve) FinishAll(for_sums, row.epilogue.At(channel, element));
+  float* const output = row.output + element;
+  for_sums([&](Vector& sum, int64_t, int64_t at, auto) {
+    access.Store(kOp == WindowOp::kAverage ? hn::Div(sum, Splat(pixels.divisor)) : sum,
+                 output + at);
+  });
+}
+
+// Eight independent sums at a time hide the latency of each step.
+template <WindowOp kOp, int kPixels>
+HWY_NOINLINE HWY_FLATTEN void SlideChannels(const WindowRow& row, const Pixels& pixels) {
+  constexpr int kVectors = 8 / kPixels;
+  int64_t channel = 0;
+  for (; channel + kVectors * kLanes <= row.channels; channel += kVectors * kLanes) {
+    SlideTile<kOp, kPixels, kVectors>(row, pixels, channel, Whole{});
+  }
+  ForVectors(row.channels - channel, [&](int64_t rest, auto access) {
+    SlideTile<kOp, kPixels, 1>(row, pixels, channel + rest, access);
+  });
+}
+
+template <WindowOp kOp>
+void SlideRow(const WindowRow& row) {
+  constexpr int kPixels = 4;
+  const sdk::WindowAxis& width = row.width;
+  const int64_t reach = (kPixels - 1) * width.stride + (width.kernel - 1) * width.dilation;
+  for (int64_t x = 0; x < width.output;) {
+    if (x + kPixels <= width.output && width.Start(x) >= 0 &&
+        width.Start(x) + reach < width.input) {
+      SlideChannels<kOp, kPixels>(
+          row, {x, 0, width.kernel, static_cast<float>(row.counted_taps * width.kernel)});
+      x += kPixels;
+      continue;
+    }
+    const auto [first, last] = width.Taps(x);
+    const auto [low, high] =
+        row.op == WindowOp::kAverageWithPadding ? width.PaddedTaps(x) : std::pair{first, last};
+    SlideChannels<kOp, 1>(
+        row, {x, first, last - first, static_cast<float>(row.counted_taps * (high - low))});
+    ++x;
+  }
+}
+
+void Slide(const WindowRow& row) {
+  if (row.op == WindowOp::kConvolve) {
+    SlideRow<WindowOp::kConvolve>(row);
+    FinishActivation(row.epilogue, row.output, row.width.output * row.channels);
+  } else if (row.op == WindowOp::kMax) {
+    SlideRow<WindowOp::kMax>(row);
+  } else {
+    SlideRow<WindowOp::kAverage>(row);
+  }
+}
+
+}  // namespace
+
+WindowFunctions WindowTable() { return {Slide}; }
+
+}  // namespace tenon::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::cpu {
+
+HWY_EXPORT(WindowTable);
+
+WindowFunctions WindowFunctionsFor(size_t target) {
+  return HWY_DISPATCH_TABLE(WindowTable)[target]();
+}
+
+}  // namespace tenon::cpu
+#endif
