@@ -1,0 +1,42 @@
+load("//:version.bzl", "VERSION_DEFINE")
+
+cc_library(
+    name = "headers",
+    hdrs = [
+        "tenon.h",
+        "tenon.hpp",
+    ],
+    include_prefix = "tenon/api",
+    deps = ["//plugin_api/abi"],
+)
+
+cc_binary(
+    name = "libtenon.so",
+    srcs = [
+        "boundary.h",
+        "reports.cc",
+        "session.cc",
+    ],
+    additional_linker_inputs = ["tenon.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location tenon.lds)",
+        "-Wl,-soname,libtenon.so",
+        "-Wl,-z,defs",
+    ],
+    linkshared = True,
+    local_defines = [VERSION_DEFINE],
+    visibility = ["//:__pkg__"],
+    deps = [
+        ":headers",
+        "//core/runtime",
+        "@libraries//:json",
+    ],
+)
+
+# All that an application sees of the core.
+cc_library(
+    name = "api",
+    srcs = [":libtenon.so"],
+    visibility = ["//visibility:public"],
+    deps = [":headers"],
+)

@@ -1,0 +1,46 @@
+// What every function of the C API shares.
+
+#ifndef TENON_CORE_API_BOUNDARY_H_
+#define TENON_CORE_API_BOUNDARY_H_
+
+#include <memory_resource>
+#include <string>
+#include <vector>
+
+#include "core/base/fork.h"
+#include "core/runtime/session.h"
+#include "tenon/api/tenon.h"
+
+struct tenon_error {
+  tenon_code code;
+  std::string message;
+};
+
+struct tenon_session {
+  tenon_session(const tenon::core::SessionOptions& options, const tenon::core::Monitor& monitor);
+
+  tenon::core::Session session;
+  std::pmr::monotonic_buffer_resource memory;
+  std::vector<tenon_value_info> inputs;
+  std::vector<tenon_value_info> outputs;
+};
+
+namespace tenon::core {
+
+// Runs the body of an API function, and returns an exception as an error.
+template <class Body>
+tenon_error* ApiCall(const Body& body) noexcept {
+  const ForkGuard guard;
+  tenon_error* error = nullptr;
+  sdk::Catching(body, [&](tenon_code code, const char* message) {
+    error = new tenon_error{code, message};
+    return code;
+  });
+  return error;
+}
+
+inline std::string TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_API_BOUNDARY_H_

@@ -1,0 +1,165 @@
+#include <cstring>
+
+#include "core/api/boundary.h"
+#include "core/graph/abi_graph.h"
+#include "core/model/parse.h"
+
+namespace core = tenon::core;
+namespace sdk = tenon::sdk;
+
+struct tenon_output {
+  core::Tensor tensor;
+  tenon_tensor abi = tensor.Abi();
+};
+
+namespace {
+
+// A caller built against older headers has a shorter struct. What it lacks is zero.
+template <class Struct>
+Struct Completed(const Struct* given, const char* name) {
+  sdk::Require(given != nullptr && given->size > sizeof(given->size), name,
+               " is NULL or its size is not set");
+  Struct result{};
+  std::memcpy(&result, given, std::min(given->size, sizeof(Struct)));
+  return result;
+}
+
+core::Monitor MonitorOf(const tenon_monitor* given) {
+  if (given == nullptr) return {};
+  const tenon_monitor abi = Completed(given, "the monitor");
+  core::Monitor monitor;
+  if (abi.progress != nullptr) monitor.progress = std::bind_front(abi.progress, abi.user);
+  if (abi.is_cancelled != nullptr)
+    monitor.is_cancelled = std::bind_front(abi.is_cancelled, abi.user);
+  return monitor;
+}
+
+std::vector<core::Feed> FeedsOf(const tenon_array& array) {
+  std::vector<core::Feed> feeds;
+  feeds.reserve(array.count);
+  for (size_t i = 0; i < array.count; ++i) {
+    const tenon_named_tensor& named = *TENON_AT(tenon_named_tensor, array, i);
+    sdk::Require(named.name != nullptr, "a tensor has no name");
+    feeds.push_back({named.name, Completed(named.tensor, "a tensor")});
+  }
+  return feeds;
+}
+
+core::SessionOptions OptionsOf(const tenon_session_config& config) {
+  sdk::Require(config.model_path == nullptr || config.model_data == nullptr,
+               "give either model_path or model_data, not both");
+  sdk::Require(config.model_path != nullptr || config.model_data != nullptr, "no model is given");
+  sdk::Require(
+      config.precision >= TENON_PRECISION_MODEL && config.precision <= TENON_PRECISION_BFLOAT16,
+      "the precision ", config.precision, " is unknown");
+  core::SessionOptions options{
+      .model = {.path = core::TextOrEmpty(config.model_path),
+                .base_dir = core::TextOrEmpty(config.base_dir)},
+      .providers = {.providers = {config.providers, config.providers + config.provider_count},
+                    .fallback = !config.no_fallback,
+                    .plugin_path = core::TextOrEmpty(config.plugin_path)},
+      .cache = {.enabled = !config.no_cache,
+                .folder = core::TextOrEmpty(config.cache_dir),
+                .sealed = {config.sealed_dirs, config.sealed_dirs + config.sealed_dir_count},
+                .seals = config.seal},
+      .threads = config.threads,
+      .memory_limit = config.memory_limit,
+      .precision = config.precision,
+      .optimize = !config.no_optimize,
+      .partition_only = config.partition_only};
+  if (config.model_data != nullptr) {
+    options.model.bytes.emplace(static_cast<const char*>(config.model_data), config.model_size);
+  }
+  for (const core::Feed& feed : FeedsOf(config.initializers)) {
+    options.model.initializers[std::string(feed.name)] = feed.tensor;
+  }
+  for (size_t i = 0; i < config.options.count; ++i) {
+    const tenon_option& option = *TENON_AT(tenon_option, config.options, i);
+    options.providers.options[core::TextOrEmpty(option.name)] = core::TextOrEmpty(option.value);
+  }
+  return options;
+}
+
+std::vector<tenon_value_info> InfosOf(const std::vector<sdk::Value>& values,
+                                      std::pmr::memory_resource& memory) {
+  std::vector<tenon_value_info> infos;
+  infos.reserve(values.size());
+  for (const sdk::Value& value : values) {
+    infos.push_back({TENON_VALUE_INFO_SIZE, value.name.c_str(), core::TypeToAbi(value.type, memory),
+                     static_cast<bool>(value.constant)});
+  }
+  return infos;
+}
+
+}  // namespace
+
+tenon_session::tenon_session(const core::SessionOptions& options, const core::Monitor& monitor)
+    : session(options, monitor),
+      inputs(InfosOf(session.signature().inputs(), memory)),
+      outputs(InfosOf(session.signature().outputs(), memory)) {}
+
+const char* tenon_version() { return TENON_VERSION; }
+
+const char* tenon_element_type_name(tenon_element_type type) { return sdk::TypeName(type); }
+
+size_t tenon_element_type_bits(tenon_element_type type) { return sdk::ElementBits(type); }
+
+tenon_code tenon_error_code(const tenon_error* error) { return error->code; }
+
+const char* tenon_error_message(const tenon_error* error) { return error->message.c_str(); }
+
+void tenon_error_release(tenon_error* error) { delete error; }
+
+tenon_error* tenon_session_create(const tenon_session_config* config, tenon_session** session) {
+  return core::ApiCall([&] {
+    const tenon_session_config full = Completed(config, "the session's config");
+    *session = new tenon_session(OptionsOf(full), MonitorOf(full.monitor));
+  });
+}
+
+void tenon_session_release(tenon_session* session) {
+  const core::ForkGuard guard;
+  delete session;
+}
+
+tenon_array tenon_session_inputs(const tenon_session* session) {
+  return {session->inputs.data(), session->inputs.size(), sizeof(tenon_value_info)};
+}
+
+tenon_array tenon_session_outputs(const tenon_session* session) {
+  return {session->outputs.data(), session->outputs.size(), sizeof(tenon_value_info)};
+}
+
+const tenon_tensor* tenon_output_tensor(const tenon_output* output) { return &output->abi; }
+
+void tenon_output_release(tenon_output* output) { delete output; }
+
+tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** tensor) {
+  return core::ApiCall([&] {
+    const core::ParsedTensor parsed = core::ParseTensor({static_cast<const char*>(data), size});
+    *tensor = new tenon_output{{parsed.type, parsed.shape, parsed.bytes.data(),
+                                std::const_pointer_cast<void>(parsed.bytes.owner)}};
+  });
+}
+
+tenon_error* tenon_session_run(const tenon_session* session, const tenon_run_config* config,
+                               tenon_output** outputs) {
+  return core::ApiCall([&] {
+    const tenon_run_config full = Completed(config, "the run's config");
+    sdk::Require(full.output_names != nullptr || full.output_count == session->outputs.size(),
+                 "output_count is ", full.output_count, ", but the model has ",
+                 session->outputs.size(), " outputs");
+    std::vector<size_t> indices(full.output_count);
+    for (size_t i = 0; i < indices.size(); ++i) {
+      indices[i] = full.output_names != nullptr
+                       ? session->session.signature().OutputIndex(full.output_names[i])
+                       : i;
+    }
+    std::vector<std::unique_ptr<tenon_output>> results;
+    for (core::Tensor& tensor :
+         session->session.Run(FeedsOf(full.inputs), indices, MonitorOf(full.monitor))) {
+      results.push_back(std::make_unique<tenon_output>(std::move(tensor)));
+    }
+    for (size_t i = 0; i < results.size(); ++i) outputs[i] = results[i].release();
+  });
+}

@@ -1,0 +1,287 @@
+// Tenon for applications, in C++20: a header-only wrapper of tenon.h that owns its handles and
+// throws tenon::Error. Link with -ltenon.
+
+#ifndef TENON_API_TENON_HPP_
+#define TENON_API_TENON_HPP_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <ranges>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tenon/api/tenon.h"
+
+namespace tenon {
+
+class Error : public std::runtime_error {
+ public:
+  Error(tenon_code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  tenon_code code() const { return code_; }
+
+ private:
+  tenon_code code_;
+};
+
+namespace detail {
+
+template <auto kRelease>
+struct Releaser {
+  void operator()(auto* handle) const { kRelease(handle); }
+};
+
+inline void Check(tenon_error* error) {
+  const std::unique_ptr<tenon_error, Releaser<tenon_error_release>> owned(error);
+  if (owned) throw Error(tenon_error_code(error), tenon_error_message(error));
+}
+
+template <class Function, class... Arguments>
+std::string Json(Function function, Arguments... arguments) {
+  char* json = nullptr;
+  Check(function(arguments..., &json));
+  return std::unique_ptr<char, Releaser<tenon_json_release>>(json).get();
+}
+
+template <class T>
+tenon_array ArrayOf(const std::vector<T>& items) {
+  return {items.data(), items.size(), sizeof(T)};
+}
+
+template <class Text>
+std::vector<const char*> PointersTo(const std::vector<Text>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const Text& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+}  // namespace detail
+
+template <class T>
+constexpr tenon_element_type ElementTypeOf() {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "give the element type explicitly");
+  if (std::is_same_v<T, bool>) return TENON_BOOL;
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? TENON_FLOAT32 : TENON_FLOAT64;
+  constexpr bool kSigned = std::is_signed_v<T>;
+  if (sizeof(T) == 1) return kSigned ? TENON_INT8 : TENON_UINT8;
+  if (sizeof(T) == 2) return kSigned ? TENON_INT16 : TENON_UINT16;
+  if (sizeof(T) == 4) return kSigned ? TENON_INT32 : TENON_UINT32;
+  return kSigned ? TENON_INT64 : TENON_UINT64;
+}
+
+// A named view of the application's dense, row-major memory.
+class Input {
+ public:
+  Input(std::string name, tenon_element_type type, std::vector<int64_t> shape, const void* data)
+      : name_(std::move(name)), type_(type), shape_(std::move(shape)), data_(data) {}
+
+  template <std::ranges::contiguous_range Values>
+  Input(std::string name, const Values& values, std::vector<int64_t> shape)
+      : Input(std::move(name), ElementTypeOf<std::ranges::range_value_t<Values>>(),
+              std::move(shape), std::ranges::data(values)) {
+    const uint64_t count =
+        std::accumulate(shape_.begin(), shape_.end(), uint64_t{1}, std::multiplies<>());
+    if (count != std::ranges::size(values)) {
+      throw Error(TENON_INVALID_ARGUMENT,
+                  "input '" + name_ + "' has " + std::to_string(std::ranges::size(values)) +
+                      " values, but its shape holds " + std::to_string(count));
+    }
+  }
+
+  const std::string& name() const { return name_; }
+  tenon_tensor Abi() const {
+    return {TENON_TENSOR_SIZE, type_, TENON_DEVICE_HOST, shape_.size(), shape_.data(), data_};
+  }
+
+ private:
+  std::string name_;
+  tenon_element_type type_;
+  std::vector<int64_t> shape_;
+  const void* data_;
+};
+
+// A result. It may outlive its session.
+class Output {
+ public:
+  explicit Output(tenon_output* output) : output_(output) {}
+
+  tenon_element_type type() const { return Abi().element_type; }
+  std::span<const int64_t> shape() const { return {Abi().dims, Abi().rank}; }
+  size_t count() const {
+    return std::accumulate(shape().begin(), shape().end(), size_t{1}, std::multiplies<>());
+  }
+  size_t byte_count() const { return (count() * tenon_element_type_bits(type()) + 7) / 8; }
+  void* data() const { return const_cast<void*>(Abi().data); }
+
+  template <class T>
+  std::span<T> As() const {
+    if (type() != ElementTypeOf<T>()) {
+      throw Error(TENON_INVALID_ARGUMENT, std::string("the output is ") +
+                                              tenon_element_type_name(type()) + ", not " +
+                                              tenon_element_type_name(ElementTypeOf<T>()));
+    }
+    return {static_cast<T*>(data()), count()};
+  }
+
+ private:
+  const tenon_tensor& Abi() const { return *tenon_output_tensor(output_.get()); }
+
+  std::unique_ptr<tenon_output, detail::Releaser<tenon_output_release>> output_;
+};
+
+// Reads a serialised ONNX TensorProto.
+inline Output ParseTensor(std::span<const std::byte> bytes) {
+  tenon_output* tensor = nullptr;
+  detail::Check(tenon_parse_tensor(bytes.data(), bytes.size(), &tensor));
+  return Output(tensor);
+}
+
+// See tenon_session_config.
+struct SessionOptions {
+  std::vector<std::string> providers{};
+  bool fallback = true;
+  size_t threads = 0;
+  tenon_precision precision = TENON_PRECISION_MODEL;
+  bool optimize = true;
+  size_t memory_limit = 0;
+  bool cache = true;
+  std::filesystem::path cache_dir{};
+  std::vector<std::filesystem::path> sealed{};
+  bool seal = false;
+  std::filesystem::path base_dir{};
+  std::vector<Input> initializers{};
+  std::map<std::string, std::string> options{};
+  std::string plugin_path{};
+  bool partition_only = false;
+  const tenon_monitor* monitor = nullptr;
+};
+
+class Session {
+ public:
+  explicit Session(const std::filesystem::path& model, const SessionOptions& options = {})
+      : session_(Create(model.c_str(), {}, options)) {}
+  explicit Session(std::span<const std::byte> model, const SessionOptions& options = {})
+      : session_(Create(nullptr, model, options)) {}
+
+  // Valid for as long as the session.
+  std::vector<tenon_value_info> inputs() const {
+    return Infos(tenon_session_inputs(session_.get()));
+  }
+  std::vector<tenon_value_info> outputs() const {
+    return Infos(tenon_session_outputs(session_.get()));
+  }
+
+  // With no names, it gives all outputs. Any number of threads may call it at once.
+  std::vector<Output> Run(const std::vector<Input>& inputs,
+                          const std::vector<std::string>& output_names = {},
+                          const tenon_monitor* monitor = nullptr) const {
+    const NamedTensors tensors(inputs);
+    const std::vector<const char*> names = detail::PointersTo(output_names);
+    std::vector<tenon_output*> handles(names.empty() ? tenon_session_outputs(session_.get()).count
+                                                     : names.size());
+    std::vector<Output> results;
+    results.reserve(handles.size());
+    const tenon_run_config config{TENON_RUN_CONFIG_SIZE, detail::ArrayOf(tensors.named),
+                                  names.empty() ? nullptr : names.data(), handles.size(), monitor};
+    detail::Check(tenon_session_run(session_.get(), &config, handles.data()));
+    for (tenon_output* handle : handles) results.emplace_back(handle);
+    return results;
+  }
+
+  // Both are JSON.
+  std::string Explain() const { return detail::Json(tenon_session_explain, session_.get()); }
+  std::string Stats() const { return detail::Json(tenon_session_stats, session_.get()); }
+
+ private:
+  struct NamedTensors {
+    explicit NamedTensors(const std::vector<Input>& inputs) {
+      tensors.reserve(inputs.size());
+      named.reserve(inputs.size());
+      for (const Input& input : inputs) {
+        named.push_back(
+            {TENON_NAMED_TENSOR_SIZE, input.name().c_str(), &tensors.emplace_back(input.Abi())});
+      }
+    }
+
+    std::vector<tenon_tensor> tensors;
+    std::vector<tenon_named_tensor> named;
+  };
+
+  static std::vector<tenon_value_info> Infos(const tenon_array& array) {
+    std::vector<tenon_value_info> infos(array.count);
+    for (size_t i = 0; i < array.count; ++i) infos[i] = *TENON_AT(tenon_value_info, array, i);
+    return infos;
+  }
+
+  static tenon_session* Create(const char* path, std::span<const std::byte> bytes,
+                               const SessionOptions& options) {
+    const NamedTensors initializers(options.initializers);
+    const std::vector<const char*> providers = detail::PointersTo(options.providers);
+    const std::vector<const char*> sealed = detail::PointersTo(options.sealed);
+    std::vector<tenon_option> settings;
+    settings.reserve(options.options.size());
+    for (const auto& [name, value] : options.options)
+      settings.push_back({TENON_OPTION_SIZE, name.c_str(), value.c_str()});
+    const tenon_session_config config{.size = TENON_SESSION_CONFIG_SIZE,
+                                      .model_path = path,
+                                      .model_data = path == nullptr && bytes.empty()
+                                                        ? static_cast<const void*>("")
+                                                        : bytes.data(),
+                                      .model_size = bytes.size(),
+                                      .base_dir = options.base_dir.c_str(),
+                                      .initializers = detail::ArrayOf(initializers.named),
+                                      .providers = providers.data(),
+                                      .provider_count = providers.size(),
+                                      .plugin_path = options.plugin_path.c_str(),
+                                      .options = detail::ArrayOf(settings),
+                                      .cache_dir = options.cache_dir.c_str(),
+                                      .sealed_dirs = sealed.data(),
+                                      .sealed_dir_count = sealed.size(),
+                                      .threads = options.threads,
+                                      .memory_limit = options.memory_limit,
+                                      .precision = options.precision,
+                                      .no_fallback = !options.fallback,
+                                      .no_optimize = !options.optimize,
+                                      .no_cache = !options.cache,
+                                      .seal = options.seal,
+                                      .partition_only = options.partition_only,
+                                      .monitor = options.monitor};
+    tenon_session* session = nullptr;
+    detail::Check(tenon_session_create(&config, &session));
+    return session;
+  }
+
+  std::unique_ptr<tenon_session, detail::Releaser<tenon_session_release>> session_;
+};
+
+// Reads "f32" (the model's own precision), "f16" or "bf16".
+inline tenon_precision ParsePrecision(const std::string& name) {
+  if (name == "f32") return TENON_PRECISION_MODEL;
+  if (name == "f16") return TENON_PRECISION_FLOAT16;
+  if (name == "bf16") return TENON_PRECISION_BFLOAT16;
+  throw Error(TENON_INVALID_ARGUMENT, "the precision is '" + name + "', expected f32, f16 or bf16");
+}
+
+// JSON; see tenon_list_providers.
+inline std::string ListProviders(const std::string& plugin_path = {}) {
+  return detail::Json(tenon_list_providers, plugin_path.c_str());
+}
+
+// JSON; see tenon_cache_manage.
+inline std::string ManageCache(tenon_cache_action action,
+                               const std::filesystem::path& cache_dir = {},
+                               const std::string& limit = {}) {
+  return detail::Json(tenon_cache_manage, action, cache_dir.c_str(), limit.c_str());
+}
+
+}  // namespace tenon
+
+#endif  // TENON_API_TENON_HPP_

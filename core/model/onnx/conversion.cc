@@ -1,0 +1,185 @@
+#include "core/model/onnx/conversion.h"
+
+#include <unordered_map>
+
+#include "core/model/onnx/ordering.h"
+
+namespace tenon::core {
+namespace {
+
+using onnx::AttributeProto;
+
+sdk::Type ConvertType(const onnx::TypeProto& proto) {
+  const auto holding = [](tenon_type_kind kind, const onnx::TypeProto& inner,
+                          sdk::ElementType key = 0) {
+    return sdk::Type{.kind = kind,
+                     .element_type = key,
+                     .contained = std::make_shared<sdk::Type>(ConvertType(inner))};
+  };
+  if (proto.has_sequence_type())
+    return holding(TENON_KIND_SEQUENCE, proto.sequence_type().elem_type());
+  if (proto.has_optional_type())
+    return holding(TENON_KIND_OPTIONAL, proto.optional_type().elem_type());
+  if (proto.has_map_type()) {
+    return holding(TENON_KIND_MAP, proto.map_type().value_type(), proto.map_type().key_type());
+  }
+  if (!proto.has_tensor_type()) return {};
+  const onnx::TypeProto::Tensor& tensor = proto.tensor_type();
+  sdk::Type type{TENON_KIND_TENSOR, tensor.elem_type(), tensor.has_shape()};
+  for (const onnx::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
+    // Some exporters write -1 for a dynamic dimension, and inference makes up names.
+    type.shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? dim.dim_value()
+                                                                     : TENON_DYNAMIC);
+    type.dim_names.push_back(dim.dim_param().starts_with("unk__") ? "" : dim.dim_param());
+  }
+  return type;
+}
+
+template <class T, class List>
+std::vector<T> ListOf(const List& list) {
+  return {list.begin(), list.end()};
+}
+
+class Converter {
+ public:
+  Converter(const onnx::GraphProto& graph, const TensorTable& tensors) : tensors_(tensors) {
+    for (const auto* list : {&graph.value_info(), &graph.output(), &graph.input()}) {
+      for (const onnx::ValueInfoProto& value : *list) {
+        if (value.has_type()) types_[value.name()] = &value.type();
+      }
+    }
+  }
+
+  sdk::ValueId Define(const std::string& name, sdk::Weight constant = {}) {
+    if (name.empty()) return sdk::kNoValue;
+    sdk::Type type;
+    if (constant) {
+      type = sdk::Type::Tensor(constant.type(), constant.shape());
+    } else if (const auto found = types_.find(name); found != types_.end()) {
+      type = ConvertType(*found->second);
+    }
+    model_.graph.values.push_back({name, std::move(type), std::move(constant)});
+    return ids_[name] = static_cast<sdk::ValueId>(model_.graph.values.size() - 1);
+  }
+
+  void AddInputsAndInitializers(const onnx::ModelProto& proto) {
+    std::unordered_map<std::string_view, sdk::Weight> initializers;
+    for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
+      initializers[tensor.name()] = tensors_.WeightOf(tensor);
+    }
+    // Before IR 4, every initializer had to be listed as an input too.
+    const bool can_override = proto.ir_version() >= 4;
+    for (const onnx::ValueInfoProto& input : proto.graph().input()) {
+      if (input.name().empty()) sdk::Fail(TENON_INVALID_MODEL, "an input has no name");
+      const auto initializer = initializers.find(input.name());
+      const bool has_default = initializer != initializers.end();
+      if (has_default && !can_override) continue;
+      model_.graph.inputs.push_back(Define(input.name()));
+      model_.defaults.push_back(has_default ? initializer->second : sdk::Weight());
+    }
+    for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
+      if (!ids_.contains(tensor.name())) Define(tensor.name(), initializers[tensor.name()]);
+    }
+  }
+
+  void AddNode(const onnx::NodeProto& proto, int64_t version) {
+    if (proto.op_type() == "Constant" && proto.domain().empty() && proto.output_size() == 1) {
+      Define(proto.output(0), ConstantOf(proto));
+      return;
+    }
+    sdk::Node node{NodeName(proto), proto.domain(), proto.op_type(), version};
+    for (const std::string& input : proto.input()) {
+      node.inputs.push_back(input.empty() ? sdk::kNoValue : ids_.at(input));
+    }
+    for (const std::string& output : proto.output()) node.outputs.push_back(Define(output));
+    for (const AttributeProto& attribute : proto.attribute()) {
+      node.attributes.push_back(ConvertAttribute(proto, attribute));
+    }
+    model_.graph.nodes.push_back(std::move(node));
+  }
+
+  Model Finish(const onnx::GraphProto& graph) && {
+    for (const onnx::ValueInfoProto& output : graph.output()) {
+      const sdk::ValueId id = ids_.at(output.name());
+      model_.graph.outputs.push_back(id);
+      model_.outputs.push_back({output.name(), model_.graph.values[id].type});
+    }
+    return std::move(model_);
+  }
+
+ private:
+  sdk::Attribute ConvertAttribute(const onnx::NodeProto& node, const AttributeProto& proto) const {
+    const std::string& name = proto.name();
+    switch (proto.type()) {
+      case AttributeProto::INT:
+        return {name, std::vector<int64_t>{proto.i()}};
+      case AttributeProto::INTS:
+        return {name, ListOf<int64_t>(proto.ints())};
+      case AttributeProto::FLOAT:
+        return {name, std::vector{proto.f()}};
+      case AttributeProto::FLOATS:
+        return {name, ListOf<float>(proto.floats())};
+      case AttributeProto::STRING:
+        return {name, std::vector{proto.s()}};
+      case AttributeProto::STRINGS:
+        return {name, ListOf<std::string>(proto.strings())};
+      case AttributeProto::TENSOR:
+        return {name, std::vector{tensors_.WeightOf(proto.t())}};
+      case AttributeProto::TENSORS: {
+        std::vector<sdk::Weight> weights;
+        for (const onnx::TensorProto& tensor : proto.tensors())
+          weights.push_back(tensors_.WeightOf(tensor));
+        return {name, std::move(weights)};
+      }
+      default:
+        sdk::Fail(TENON_UNSUPPORTED, NodeText(node), ": attribute '", name, "' is of type ",
+                  AttributeProto::AttributeType_Name(proto.type()), ", which is not supported");
+    }
+  }
+
+  sdk::Weight ConstantOf(const onnx::NodeProto& node) const {
+    if (node.attribute_size() != 1)
+      sdk::Fail(TENON_INVALID_MODEL, NodeText(node), " must have one attribute");
+    const AttributeProto& attribute = node.attribute(0);
+    if (attribute.has_t()) return tensors_.WeightOf(attribute.t());
+
+    const sdk::Attribute value = ConvertAttribute(node, attribute);
+    onnx::TensorProto tensor;
+    tensor.set_name(node.output(0));
+    tensor.set_data_type(onnx::TensorProto::STRING);
+    if (const auto* ints = std::get_if<std::vector<int64_t>>(&value.values)) {
+      tensor.set_data_type(onnx::TensorProto::INT64);
+      tensor.mutable_int64_data()->Assign(ints->begin(), ints->end());
+    } else if (const auto* floats = std::get_if<std::vector<float>>(&value.values)) {
+      tensor.set_data_type(onnx::TensorProto::FLOAT);
+      tensor.mutable_float_data()->Assign(floats->begin(), floats->end());
+    }
+    if (attribute.name().ends_with('s'))
+      tensor.add_dims(tensor.int64_data_size() + tensor.float_data_size());
+    return tensors_.WeightOf(tensor);
+  }
+
+  const TensorTable& tensors_;
+  std::unordered_map<std::string_view, const onnx::TypeProto*> types_;
+  std::unordered_map<std::string_view, sdk::ValueId> ids_;
+  Model model_;
+};
+
+}  // namespace
+
+Model ConvertModel(const onnx::ModelProto& proto,
+                   const std::map<OperatorId, ResolvedOperator>& operators,
+                   const TensorTable& tensors) {
+  Converter converter(proto.graph(), tensors);
+  converter.AddInputsAndInitializers(proto);
+  for (const onnx::NodeProto& node : proto.graph().node()) {
+    converter.AddNode(node, operators.at({node.domain(), node.op_type()}).version);
+  }
+  Model model = std::move(converter).Finish(proto.graph());
+  for (const auto& [id, resolved] : operators) {
+    if (resolved.has_body) model.functions.push_back(id);
+  }
+  return model;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,25 @@
+#ifndef TENON_CORE_MODEL_PARSE_H_
+#define TENON_CORE_MODEL_PARSE_H_
+
+#include "core/base/context.h"
+#include "core/graph/model.h"
+#include "core/model/model_files.h"
+
+namespace tenon::core {
+
+// Reads a model with the onnx library, and replaces the `inlined` operators by their bodies. No
+// large weight is copied or even read.
+Model ParseModel(Context& context, ModelFiles& files, const std::vector<OperatorId>& inlined);
+
+struct ParsedTensor {
+  sdk::ElementType type;
+  sdk::Shape shape;
+  Bytes bytes;
+};
+
+// Reads a serialised TensorProto.
+ParsedTensor ParseTensor(std::string_view bytes);
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_MODEL_PARSE_H_

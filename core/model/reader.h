@@ -1,0 +1,59 @@
+// The interface of libtenon-onnx.so, which holds all use of onnx and protobuf. It is private to one
+// build, and loaded only when a model has to be parsed, so a warm start never pays for it.
+
+#ifndef TENON_CORE_MODEL_READER_H_
+#define TENON_CORE_MODEL_READER_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/graph/model.h"
+
+namespace tenon::core {
+
+struct TensorHeader {
+  std::string name;
+  sdk::ElementType type;
+  sdk::Shape shape;
+};
+
+// What the reader asks of the core.
+class ReaderHost {
+ public:
+  virtual ~ReaderHost() = default;
+
+  // The application's replacement for an initializer, or none.
+  virtual sdk::Weight Supplied(const TensorHeader& tensor) = 0;
+  virtual sdk::Weight Inline(const TensorHeader& tensor, uint64_t offset) = 0;
+  virtual sdk::Weight External(const TensorHeader& tensor, const std::string& location,
+                               uint64_t offset) = 0;
+  virtual sdk::Weight Copied(const TensorHeader& tensor, std::string_view bytes) = 0;
+
+  virtual std::string BytesOf(const sdk::Weight& weight) = 0;
+  virtual void Warn(const std::string& message) = 0;
+};
+
+struct ReadRequest {
+  std::string_view bytes;
+  std::string description;          // Such as "the model 'a.onnx'".
+  std::vector<OperatorId> inlined;  // Operators to replace by their function bodies.
+};
+
+// Both functions throw sdk::Error.
+struct Reader {
+  // Parses and checks a model, and infers its types.
+  Model (*read_model)(const ReadRequest& request, ReaderHost& host);
+
+  // Parses a lone TensorProto.
+  sdk::Weight (*read_tensor)(std::string_view bytes, ReaderHost& host);
+};
+
+inline constexpr const char* kReaderLibrary = "libtenon-onnx.so";
+inline constexpr const char* kReaderSymbol = "tenon_get_reader";
+using GetReader = const Reader*();
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_MODEL_READER_H_

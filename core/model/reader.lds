@@ -1,0 +1,4 @@
+{
+  global: tenon_get_reader;
+  local: *;
+};

@@ -1,0 +1,35 @@
+// Rewrites that are exact and good for every provider. Fusion belongs to the plugins.
+
+#ifndef TENON_CORE_PASSES_PASSES_H_
+#define TENON_CORE_PASSES_PASSES_H_
+
+#include <functional>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/graph/model.h"
+
+namespace tenon::core {
+
+// Replaces nodes whose inputs are all constant by their results. `can_evaluate` flags the nodes
+// that the context's evaluator runs.
+void FoldConstants(Context& context, sdk::Graph& graph, const std::vector<bool>& can_evaluate);
+
+// Merges constants of equal type, shape and bytes.
+void ShareConstants(Context& context, sdk::Graph& graph);
+
+// Merges nodes that compute the same from the same.
+void MergeCommonNodes(sdk::Graph& graph);
+
+// Drops the nodes and values that no output needs. The graph's inputs stay.
+void RemoveUnused(sdk::Graph& graph);
+
+// Whether a node may be folded or merged.
+bool IsRewritable(const sdk::Node& node);
+
+// Points every use of each value at `replacements[value]`.
+void ReplaceUses(sdk::Graph& graph, const std::vector<sdk::ValueId>& replacements);
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_PASSES_PASSES_H_

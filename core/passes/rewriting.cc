@@ -1,0 +1,23 @@
+#include "core/passes/passes.h"
+
+namespace tenon::core {
+
+bool IsRewritable(const sdk::Node& node) {
+  // Another domain's operator may have state or effects. Providers need each DequantizeLinear where
+  // it is, to find whole quantised units.
+  const bool is_random = node.op_type.starts_with("Random") || node.Is("Bernoulli") ||
+                         node.Is("Multinomial") || node.Is("Dropout");
+  return node.domain.empty() && !is_random && !node.Is("DequantizeLinear");
+}
+
+void ReplaceUses(sdk::Graph& graph, const std::vector<sdk::ValueId>& replacements) {
+  const auto replace = [&](std::vector<sdk::ValueId>& values) {
+    for (sdk::ValueId& value : values) {
+      if (value != sdk::kNoValue) value = replacements[value];
+    }
+  };
+  for (sdk::Node& node : graph.nodes) replace(node.inputs);
+  replace(graph.outputs);
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,11 @@
+package(default_visibility = ["//core:__subpackages__"])
+
+cc_library(
+    name = "providers",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//core/base:library",
+        "//core/graph",
+    ],
+)

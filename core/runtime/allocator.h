@@ -1,0 +1,70 @@
+#ifndef TENON_CORE_RUNTIME_ALLOCATOR_H_
+#define TENON_CORE_RUNTIME_ALLOCATOR_H_
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "tenon/abi/tensor.h"
+
+namespace tenon::core {
+
+// The working memory of one session on one device. Blocks are kept between runs, so steady runs get
+// them without faulting. Any thread may use it.
+class Allocator {
+ public:
+  // Goes back to its allocator when destroyed.
+  class Block {
+   public:
+    Block() = default;
+    Block(Block&& other) noexcept = default;
+    Block& operator=(Block other) noexcept {
+      std::swap(allocator_, other.allocator_);
+      entry_.swap(other.entry_);
+      return *this;
+    }
+    ~Block();
+
+    void* data() const { return entry_.mapped().get(); }
+
+   private:
+    friend class Allocator;
+
+    Allocator* allocator_ = nullptr;
+    std::multimap<size_t, std::shared_ptr<void>>::node_type entry_;
+  };
+
+  // `limit` bounds all blocks together, and each output. 0 means none.
+  explicit Allocator(size_t limit) : limit_(limit) {}
+
+  Block Allocate(size_t size);
+
+  // For an output, which the application keeps for as long as it likes.
+  std::shared_ptr<void> AllocateDetached(size_t size) const;
+
+ private:
+  void RequireWithinLimit(size_t size) const;
+
+  size_t limit_;
+  std::mutex mutex_;
+  std::multimap<size_t, std::shared_ptr<void>> idle_;
+  size_t total_size_ = 0;
+};
+
+// A session's allocators, indexed by device.
+class Allocators {
+ public:
+  explicit Allocators(size_t limit) { by_device_.push_back(std::make_unique<Allocator>(limit)); }
+
+  Allocator& For(tenon_device device) const;
+
+ private:
+  std::vector<std::unique_ptr<Allocator>> by_device_;
+};
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_RUNTIME_ALLOCATOR_H_

@@ -1,0 +1,141 @@
+#include "core/runtime/program.h"
+
+#include <cstring>
+#include <map>
+#include <unordered_map>
+
+#include "core/base/log.h"
+#include "core/graph/weight.h"
+#include "tenon/sdk/wiring.h"
+
+namespace tenon::core {
+namespace {
+
+struct Compiled {
+  std::unique_ptr<Executable> executable;
+  std::vector<sdk::ValueId> inputs;
+  std::vector<sdk::ValueId> outputs;
+};
+
+// Returns the partitions once every one of them is in `compiled`.
+std::vector<Partition> CompileAll(Context& context, const sdk::Graph& graph,
+                                  std::span<Provider* const> candidates, Placement& placement,
+                                  std::map<Partition, Compiled>& compiled) {
+  const sdk::Wiring wiring(graph);
+  while (true) {
+    placement.RequireComplete();
+    std::vector<Partition> partitions = FormPartitions(graph, placement.assignments());
+    // Provider by provider, because a refusal reshapes the partitions of the later ones.
+    bool was_refused = false;
+    for (int index = 0; index < std::ssize(candidates) && !was_refused; ++index) {
+      for (const Partition& partition : partitions) {
+        if (partition.provider != index || compiled.contains(partition)) continue;
+        sdk::Subgraph part = sdk::Extract(graph, wiring, partition.nodes);
+        try {
+          compiled.emplace(partition,
+                           Compiled{candidates[index]->Compile(context, part.graph),
+                                    std::move(part.parent_inputs), std::move(part.parent_outputs)});
+        } catch (const sdk::Error& error) {
+          const bool is_refusal =
+              error.code() == TENON_UNSUPPORTED || error.code() == TENON_OUT_OF_MEMORY;
+          if (!is_refusal || index + 1 == std::ssize(candidates)) throw;
+          Log(TENON_LOG_WARNING, "the provider '", candidates[index]->name(), "' did not compile ",
+              partition.nodes.size(), " nodes: ", error.what());
+          placement.Refuse(context, partition, error.what());
+          was_refused = true;
+        }
+      }
+    }
+    if (!was_refused) return partitions;
+  }
+}
+
+Tensor Borrowed(sdk::ElementType type, sdk::Dims shape, const void* data) {
+  return {type, {shape.begin(), shape.end()}, data};
+}
+
+Tensor CopyOf(const Tensor& source, const Allocator& allocator) {
+  Tensor copy{source.type, source.shape, nullptr, allocator.AllocateDetached(source.ByteCount())};
+  copy.data = copy.detached.get();
+  source.View().copy(static_cast<char*>(copy.detached.get()), source.ByteCount());
+  return copy;
+}
+
+}  // namespace
+
+Program::Program(Context& context, const Model& model, std::span<Provider* const> candidates,
+                 Placement& placement) {
+  const sdk::Graph& graph = model.graph;
+  std::map<Partition, Compiled> compiled;
+  partitions_ = CompileAll(context, graph, candidates, placement, compiled);
+
+  std::unordered_map<sdk::ValueId, Slot> slot_of;
+  const auto slots_of = [&](const std::vector<sdk::ValueId>& values) {
+    std::vector<Slot> slots;
+    for (const sdk::ValueId id : values) {
+      const auto [entry, is_new] = slot_of.try_emplace(id, slots_.size());
+      if (is_new)
+        slots_.push_back(
+            {.type = graph.values[id].type.element_type, .constant = graph.values[id].constant});
+      slots.push_back(entry->second);
+    }
+    return slots;
+  };
+  for (const Slot slot : slots_of(graph.inputs)) slots_[slot].constant = model.defaults[slot];
+  output_slots_ = slots_of(graph.outputs);
+  for (const Slot slot : output_slots_) slots_[slot].is_model_output = true;
+  for (SlotInfo& slot : slots_) {
+    if (slot.constant) slot.pinned = Weight::From(slot.constant).Pin(context);
+  }
+
+  std::unordered_map<Slot, size_t> last_step;
+  for (const Partition& partition : partitions_) {
+    Compiled& part = compiled.at(partition);
+    steps_.push_back({std::move(part.executable), slots_of(part.inputs), slots_of(part.outputs)});
+    for (const Slot slot : steps_.back().inputs) last_step[slot] = steps_.size() - 1;
+  }
+  for (const auto& [slot, step] : last_step) {
+    if (!slots_[slot].is_model_output) steps_[step].last_uses.push_back(slot);
+  }
+}
+
+std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
+                                 std::span<const tenon_tensor* const> inputs,
+                                 std::span<const size_t> output_indices) const {
+  std::vector<Tensor> tensors(slots_.size());
+  for (Slot slot = 0; slot < slots_.size(); ++slot) {
+    const SlotInfo& info = slots_[slot];
+    if (const tenon_tensor* fed = slot < inputs.size() ? inputs[slot] : nullptr) {
+      tensors[slot] = Borrowed(fed->element_type, sdk::DimsOf(*fed), fed->data);
+    } else if (info.constant) {
+      tensors[slot] = Borrowed(info.constant.type(), info.constant.shape(), info.pinned);
+    }
+  }
+
+  std::vector<tenon_tensor> step_inputs;
+  std::vector<OutputSlot> step_outputs;
+  for (const Step& step : steps_) {
+    sdk::Context(&context).ThrowIfCancelled();
+    step_inputs.clear();
+    step_outputs.clear();
+    for (const Slot slot : step.inputs) step_inputs.push_back(tensors[slot].Abi());
+    for (const Slot slot : step.outputs) {
+      step_outputs.push_back({&tensors[slot], slots_[slot].type, slots_[slot].is_model_output});
+    }
+    RunPartition(context, *step.executable, allocators, step_inputs, step_outputs);
+    for (const Slot slot : step.last_uses) tensors[slot] = {};
+  }
+
+  std::vector<Tensor> results;
+  results.reserve(output_indices.size());
+  for (const size_t index : output_indices) {
+    // After its memory has gone to one result, a tensor is borrowed like any other.
+    Tensor& tensor = tensors[output_slots_[index]];
+    results.push_back(
+        tensor.detached ? Tensor{tensor.type, tensor.shape, tensor.data, std::move(tensor.detached)}
+                        : CopyOf(tensor, allocators.For(TENON_DEVICE_HOST)));
+  }
+  return results;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,116 @@
+#include "core/runtime/session.h"
+
+#include <algorithm>
+
+#include "core/base/log.h"
+#include "core/graph/weight.h"
+#include "core/runtime/evaluator.h"
+#include "core/runtime/loading.h"
+
+namespace tenon::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each round inlines one level of functions.
+constexpr int kMaxFunctionDepth = 32;
+
+StoreFolders FoldersFor(const SessionOptions& options) {
+  const CacheOptions& cache = options.cache;
+  sdk::Require(cache.enabled || (cache.folder.empty() && cache.sealed.empty()),
+               "the cache is off, so it can have no folder");
+  sdk::Require(!cache.seals || !cache.folder.empty(), "sealing needs a folder");
+  if (!cache.enabled) return {};
+  StoreFolders folders{cache.folder, {}, cache.seals};
+  // Weights from memory may be secret, so they reach a disk only if the application names a folder.
+  if (cache.folder.empty() && !options.model.IsInMemory()) folders.writable = DefaultStoreFolder();
+  if (!folders.writable.empty()) folders.writable = fs::absolute(folders.writable);
+  if (cache.seals) return folders;
+
+  folders.sealed = cache.sealed;
+  for (const std::string& folder : SplitPathList(EnvironmentVariable("TENON_CACHE_SEALED"))) {
+    folders.sealed.emplace_back(folder);
+  }
+  for (const Path& folder : folders.sealed) {
+    if (std::error_code error; !fs::is_directory(folder / kFormatFolder, error)) {
+      Log(TENON_LOG_WARNING, "'", folder.string(),
+          "' is not a sealed cache of this release, or cannot be read");
+    }
+  }
+  return folders;
+}
+
+// Adds the function operators that no provider took. Returns whether any is new.
+bool InlineDeclined(const Model& model, const Placement& placement,
+                    std::vector<OperatorId>& inlined) {
+  const size_t before = inlined.size();
+  for (const sdk::NodeId id : placement.Unplaced()) {
+    const OperatorId op{model.graph.nodes[id].domain, model.graph.nodes[id].op_type};
+    if (std::ranges::count(model.functions, op) != 0 && std::ranges::count(inlined, op) == 0)
+      inlined.push_back(op);
+  }
+  return inlined.size() != before;
+}
+
+}  // namespace
+
+Session::Session(const SessionOptions& options, const Monitor& monitor)
+    : pool_(options.threads),
+      store_(FoldersFor(options)),
+      allocators_(options.memory_limit),
+      providers_(options.providers, {&pool_, store_, options.precision, options.optimize},
+                 monitor) {
+  ModelFiles files(options.model);
+  const WeightServices services{
+      .pool = sdk::ThreadPool(&pool_),
+      .store = &store_,
+      .caches = options.cache.enabled,
+      .evaluate =
+          [this](Context& context, const sdk::Node& node, std::span<const sdk::Weight> operands) {
+            return Evaluate(context, providers_.cpu(), node, operands);
+          },
+      .require_unchanged = [&files] { files.RequireUnchanged(); }};
+  Context context(monitor, &services);
+  Build(context, files, options);
+  store_.disk().Finish();
+}
+
+void Session::Build(Context& context, ModelFiles& files, const SessionOptions& options) {
+  LoadOptions load{.optimize = options.optimize,
+                   .stores_graph = store_.disk().IsWritable() && !options.model.IsInMemory() &&
+                                   !options.cache.seals};
+  for (int depth = 0;; ++depth) {
+    const Model model = LoadModel(context, files, providers_.cpu(), load);
+    Placement placement(context, model.graph, providers_.candidates());
+    if (depth < kMaxFunctionDepth && InlineDeclined(model, placement, load.inlined)) continue;
+
+    signature_ = std::make_unique<Signature>(model);
+    if (options.partition_only) {
+      report_ = placement.Report(FormPartitions(model.graph, placement.assignments()));
+      return;
+    }
+    program_ = std::make_unique<Program>(context, model, providers_.candidates(), placement);
+    files.RequireUnchanged();
+    report_ = placement.Report(program_->partitions());
+    ReportFallback();
+    return;
+  }
+}
+
+void Session::ReportFallback() const {
+  const auto count = std::ranges::count(report_, providers_.cpu().name(), &NodeReport::provider);
+  if (!providers_.falls_back() || count == 0) return;
+  Log(TENON_LOG_WARNING, count, " of ", report_.size(),
+      " nodes fall back to cpu; 'tenon explain' shows why. To accept that quietly, list cpu as a "
+      "provider");
+}
+
+std::vector<Tensor> Session::Run(std::span<const Feed> feeds,
+                                 std::span<const size_t> output_indices,
+                                 const Monitor& monitor) const {
+  sdk::Require(program_ != nullptr, "the session was only partitioned, so it cannot run");
+  Context context(monitor);
+  return program_->Run(context, allocators_, signature_->Match(feeds), output_indices);
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,63 @@
+#ifndef TENON_CORE_RUNTIME_SESSION_H_
+#define TENON_CORE_RUNTIME_SESSION_H_
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/model/model_files.h"
+#include "core/providers/provider_set.h"
+#include "core/runtime/program.h"
+#include "core/runtime/signature.h"
+#include "core/runtime/thread_pool.h"
+
+namespace tenon::core {
+
+struct CacheOptions {
+  bool enabled = true;
+  Path folder;  // Empty for the default.
+  std::vector<Path> sealed;
+  bool seals = false;  // Make `folder` a sealed one.
+};
+
+struct SessionOptions {
+  ModelLocation model;
+  ProviderChoice providers;
+  CacheOptions cache;
+  size_t threads = 0;
+  size_t memory_limit = 0;
+  tenon_precision precision = TENON_PRECISION_MODEL;
+  bool optimize = true;
+  bool partition_only = false;  // Stop before compiling, and tolerate nodes without a provider.
+};
+
+// Takes a model through load, simplify, claim, partition and compile. Any thread may then run it.
+class Session {
+ public:
+  Session(const SessionOptions& options, const Monitor& monitor);
+
+  const Signature& signature() const { return *signature_; }
+  const std::vector<NodeReport>& report() const { return report_; }
+  StoreStats stats() const { return store_.stats(); }
+  size_t thread_count() const { return pool_.thread_count; }
+
+  std::vector<Tensor> Run(std::span<const Feed> feeds, std::span<const size_t> output_indices,
+                          const Monitor& monitor) const;
+
+ private:
+  void Build(Context& context, ModelFiles& files, const SessionOptions& options);
+  void ReportFallback() const;
+
+  // Each member may use those before it until it is destroyed.
+  ThreadPool pool_;
+  Store store_;
+  Allocators allocators_;
+  ProviderSet providers_;
+  std::unique_ptr<Signature> signature_;
+  std::unique_ptr<Program> program_;
+  std::vector<NodeReport> report_;
+};
+
+}  // namespace tenon::core
+
+#endif  // TENON_CORE_RUNTIME_SESSION_H_
