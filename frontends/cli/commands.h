@@ -1,0 +1,39 @@
+// The subcommands. Each returns the exit status, or throws tenon::Error.
+
+#ifndef TENON_FRONTENDS_CLI_COMMANDS_H_
+#define TENON_FRONTENDS_CLI_COMMANDS_H_
+
+#include <string>
+#include <vector>
+
+#include "frontends/cli/inputs.h"
+
+namespace tenon::cli {
+
+struct Flags {
+  std::string model;
+  SessionOptions session;
+  std::string precision = "f32";
+  std::vector<std::string> options;  // PROVIDER.NAME=VALUE
+  InputFlags inputs;
+  bool json = false;
+
+  std::string output_dir;  // run
+  double seconds = 2;      // bench
+  std::string seal_dir;    // cache warm
+  std::string limit;       // cache prune
+};
+
+// Creates the session that the flags describe, with a progress bar.
+Session OpenSession(const Flags& flags);
+
+int RunCommand(const Flags& flags);
+int ExplainCommand(const Flags& flags);
+int BenchCommand(const Flags& flags);
+int ProvidersCommand(const Flags& flags);
+int CacheCommand(const Flags& flags, tenon_cache_action action);
+int WarmCommand(const Flags& flags);
+
+}  // namespace tenon::cli
+
+#endif  // TENON_FRONTENDS_CLI_COMMANDS_H_

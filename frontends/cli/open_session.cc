@@ -1,0 +1,18 @@
+#include "frontends/cli/commands.h"
+#include "frontends/cli/progress_bar.h"
+
+namespace tenon::cli {
+
+Session OpenSession(const Flags& flags) {
+  const ProgressBar progress;
+  SessionOptions options = flags.session;
+  options.monitor = progress.monitor();
+  options.precision = ParsePrecision(flags.precision);
+  for (const std::string& option : flags.options) {
+    const auto [name, value] = SplitAssignment(option, "--option PROVIDER.NAME=VALUE");
+    options.options[name] = value;
+  }
+  return Session(flags.model, options);
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,33 @@
+// Arrays between Python and Tenon.
+
+#ifndef TENON_FRONTENDS_PYTHON_ARRAYS_H_
+#define TENON_FRONTENDS_PYTHON_ARRAYS_H_
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <vector>
+
+#include "tenon/api/tenon.hpp"
+
+namespace tenon::python {
+
+// Views of a mapping of names to arrays, which it keeps alive. Destroy it with the GIL held.
+class InputViews {
+ public:
+  // `declared` gives the element types of plain lists and numbers.
+  InputViews(const nanobind::dict& arrays, const std::vector<tenon_value_info>& declared);
+
+  const std::vector<Input>& get() const { return inputs_; }
+
+ private:
+  std::vector<nanobind::ndarray<nanobind::ro>> arrays_;
+  std::vector<Input> inputs_;
+};
+
+// A NumPy array that owns the output, without a copy.
+nanobind::object ToNumpy(Output output);
+
+}  // namespace tenon::python
+
+#endif  // TENON_FRONTENDS_PYTHON_ARRAYS_H_

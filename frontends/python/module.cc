@@ -1,0 +1,122 @@
+// tenon._native, which the typed classes in tenon/ wrap.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+
+#include "frontends/python/arrays.h"
+
+namespace tenon::python {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+// A model's names need not be valid UTF-8.
+nb::object Text(const char* text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace"));
+}
+
+// (kind, element type, shape or None, contained type or None)
+nb::object Describe(const tenon_type* type) {
+  if (type == nullptr) return nb::none();
+  nb::list shape;
+  for (int64_t axis = 0; axis < type->rank; ++axis) {
+    const char* name = type->dim_names[axis];
+    shape.append(type->dims[axis] != TENON_DYNAMIC ? nb::int_(type->dims[axis])
+                 : *name != '\0'                   ? Text(name)
+                                                   : nb::none());
+  }
+  return nb::make_tuple(type->kind, tenon_element_type_name(type->element_type), shape,
+                        Describe(type->contained));
+}
+
+nb::list Describe(const std::vector<tenon_value_info>& values) {
+  nb::list result;
+  for (const tenon_value_info& value : values) {
+    result.append(nb::make_tuple(Text(value.name), Describe(value.type), value.has_default));
+  }
+  return result;
+}
+
+struct NativeSession {
+  Session session;
+  std::vector<tenon_value_info> inputs = session.inputs();
+};
+
+void Create(NativeSession* self, nb::handle model, SessionOptions options,
+            const nb::dict& initializers) {
+  const InputViews views(initializers, {});
+  options.initializers = views.get();
+  const auto create = [&](const auto& source) {
+    const nb::gil_scoped_release unlocked;
+    new (self) NativeSession{Session(source, options)};
+  };
+  if (nb::isinstance<nb::str>(model)) return create(nb::cast<std::filesystem::path>(model));
+  const auto bytes = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(model);
+  create(std::span(static_cast<const std::byte*>(bytes.data()), bytes.nbytes()));
+}
+
+nb::list Run(const NativeSession& self, const std::vector<std::string>& output_names,
+             const nb::dict& feeds) {
+  const InputViews inputs(feeds, self.inputs);
+  std::vector<Output> outputs;
+  {
+    const nb::gil_scoped_release unlocked;
+    outputs = self.session.Run(inputs.get(), output_names);
+  }
+  nb::list arrays;
+  for (Output& output : outputs) arrays.append(ToNumpy(std::move(output)));
+  return arrays;
+}
+
+void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type = nb::module_::import_("tenon._errors").attr("error_type")(error.code());
+    PyErr_SetObject(type.ptr(), Text(error.what()).ptr());
+  }
+}
+
+void Define(nb::module_& module) {
+  nb::set_leak_warnings(false);  // A session that a daemon thread still holds at exit is no leak.
+  nb::register_exception_translator(TranslateError);
+  module.def("version", tenon_version);
+  module.def("list_providers", ListProviders, nb::call_guard<nb::gil_scoped_release>());
+
+  nb::class_<SessionOptions>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("providers", &SessionOptions::providers)
+      .def_rw("fallback", &SessionOptions::fallback)
+      .def_rw("threads", &SessionOptions::threads)
+      .def_rw("optimize", &SessionOptions::optimize)
+      .def_rw("memory_limit", &SessionOptions::memory_limit)
+      .def_rw("cache", &SessionOptions::cache)
+      .def_rw("cache_dir", &SessionOptions::cache_dir)
+      .def_rw("sealed", &SessionOptions::sealed)
+      .def_rw("base_dir", &SessionOptions::base_dir)
+      .def_rw("options", &SessionOptions::options)
+      .def_rw("plugin_path", &SessionOptions::plugin_path)
+      .def("set_precision", [](SessionOptions& self, const std::string& name) {
+        self.precision = ParsePrecision(name);
+      });
+
+  nb::class_<NativeSession>(module, "Session")
+      .def("__init__", Create, "model"_a, "options"_a, "initializers"_a)
+      .def("run", Run)
+      .def("inputs", [](const NativeSession& self) { return Describe(self.inputs); })
+      .def("outputs", [](const NativeSession& self) { return Describe(self.session.outputs()); })
+      .def("explain", [](const NativeSession& self) { return self.session.Explain(); })
+      .def("stats", [](const NativeSession& self) { return self.session.Stats(); });
+}
+
+}  // namespace
+}  // namespace tenon::python
+
+NB_MODULE(_native, module) { tenon::python::Define(module); }

@@ -1,0 +1,28 @@
+"""Runs ONNX models on execution providers that are loaded at run time."""
+
+from tenon import _native
+from tenon._errors import (
+    Error,
+    InvalidArgumentError,
+    InvalidModelError,
+    NotFoundError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from tenon._providers import providers
+from tenon._session import Session
+from tenon._values import ValueInfo
+
+__version__ = _native.version()
+
+__all__ = [
+    "Error",
+    "InvalidArgumentError",
+    "InvalidModelError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Session",
+    "UnsupportedError",
+    "ValueInfo",
+    "providers",
+]

@@ -1,0 +1,40 @@
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy.typing as npt
+
+TypeDescription: TypeAlias = tuple[int, str, list[int | str | None], TypeDescription | None]
+ValueDescription: TypeAlias = tuple[str, TypeDescription, bool]
+
+def version() -> str: ...
+def list_providers(plugin_path: str, /) -> str: ...
+
+class Options:
+    providers: list[str]
+    fallback: bool
+    threads: int
+    optimize: bool
+    memory_limit: int
+    cache: bool
+    cache_dir: str | PathLike[str]
+    sealed: list[str | PathLike[str]]
+    base_dir: str | PathLike[str]
+    options: dict[str, str]
+    plugin_path: str
+    def set_precision(self, name: str, /) -> None: ...
+
+class Session:
+    def __init__(
+        self,
+        model: str | bytes | bytearray | memoryview,
+        options: Options,
+        initializers: dict[str, Any],
+    ) -> None: ...
+    def run(
+        self, output_names: Sequence[str], feeds: dict[str, Any], /
+    ) -> list[npt.NDArray[Any]]: ...
+    def inputs(self) -> list[ValueDescription]: ...
+    def outputs(self) -> list[ValueDescription]: ...
+    def explain(self) -> str: ...
+    def stats(self) -> str: ...

@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from tenon import _native
+from tenon._errors import InvalidArgumentError
+from tenon._providers import entry_point_folders
+from tenon._values import ValueInfo, value_info
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
+PathLike = str | os.PathLike[str]
+
+
+class Session:
+    """A model, compiled and ready to run from any number of threads.
+
+    Args:
+        model: The path of an .onnx file, or its bytes.
+        providers: Names or library paths, in order of preference.
+        fallback: Whether cpu takes the nodes that the listed providers decline.
+        threads: The most that one run uses. By default, one per usable core.
+        precision: The least precision that providers may use. By default, the model's own.
+        optimize: Whether constants are folded and operators fused.
+        memory_limit: Bytes of working memory for all runs together, and for each output.
+        cache: Whether packed weights are kept and shared.
+        cache_dir: Where. Weights from memory reach a disk only if this is given.
+        sealed: Read-only caches made by `tenon cache warm --seal`.
+        base_dir: Where external data lies. By default, beside the model's file.
+        initializers: Arrays to use in place of the model's initializers of these names.
+        options: Providers' options, such as {"cpu.isa": "avx2"}.
+    """
+
+    def __init__(
+        self,
+        model: PathLike | bytes | bytearray | memoryview,
+        *,
+        providers: Sequence[PathLike] | PathLike = ("cpu",),
+        fallback: bool = True,
+        threads: int | None = None,
+        precision: Literal["f32", "f16", "bf16"] | None = None,
+        optimize: bool = True,
+        memory_limit: int | None = None,
+        cache: bool = True,
+        cache_dir: PathLike | None = None,
+        sealed: Sequence[PathLike] | PathLike = (),
+        base_dir: PathLike | None = None,
+        initializers: Mapping[str, Any] | None = None,
+        options: Mapping[str, object] | None = None,
+    ) -> None:
+        if not isinstance(model, bytes | bytearray | memoryview):
+            if not isinstance(model, str | os.PathLike):
+                raise TypeError(f"the model is a {type(model).__name__}, expected a path or bytes")
+            model = os.fsdecode(model)
+        settings = _native.Options()
+        settings.providers = [os.fspath(provider) for provider in _listed(providers)]
+        if any(provider != "cpu" and "/" not in provider for provider in settings.providers):
+            settings.plugin_path = entry_point_folders()
+        settings.fallback = fallback
+        settings.threads = _positive("threads", threads)
+        settings.set_precision(precision or "f32")
+        settings.optimize = optimize
+        settings.memory_limit = _positive("memory_limit", memory_limit)
+        settings.cache = cache
+        settings.cache_dir = cache_dir or ""
+        settings.sealed = _listed(sealed)
+        settings.base_dir = base_dir or ""
+        settings.options = {name: str(value) for name, value in (options or {}).items()}
+        self._native: _native.Session | None = _native.Session(
+            model, settings, dict(initializers or {})
+        )
+
+    def run(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]
+    ) -> list[npt.NDArray[Any]]:
+        """Computes the named outputs, or all of them, with the GIL released.
+
+        An input is a NumPy array, anything with DLPack, or a list. Contiguous ones are not copied.
+        The results are new arrays, which torch.from_dlpack takes without a copy.
+        """
+        if isinstance(output_names, str):
+            raise TypeError(f"output_names is a string, expected a list such as {[output_names]}")
+        if not isinstance(input_feed, dict):
+            if not isinstance(input_feed, Mapping):
+                raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict")
+            input_feed = dict(input_feed)
+        return self._open().run(output_names or (), input_feed)
+
+    def get_inputs(self) -> list[ValueInfo]:
+        """The inputs that a run must feed."""
+        return [value_info(value) for value in self._open().inputs() if not value[2]]
+
+    def get_overridable_initializers(self) -> list[ValueInfo]:
+        """The inputs that have a default."""
+        return [value_info(value) for value in self._open().inputs() if value[2]]
+
+    def get_outputs(self) -> list[ValueInfo]:
+        return [value_info(value) for value in self._open().outputs()]
+
+    def explain(self) -> list[dict[str, Any]]:
+        """For each node: its op, provider and partition, and why other providers declined it."""
+        nodes: list[dict[str, Any]] = json.loads(self._open().explain())
+        return nodes
+
+    def stats(self) -> dict[str, Any]:
+        """What the cache did for this session, and where its weights are."""
+        stats: dict[str, Any] = json.loads(self._open().stats())
+        return stats
+
+    def close(self) -> None:
+        """Frees the session once the runs in progress end. Their results stay valid."""
+        self._native = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open(self) -> _native.Session:
+        session = self._native
+        if session is None:
+            raise InvalidArgumentError("the session is closed")
+        return session
+
+
+def _listed(paths: Sequence[PathLike] | PathLike) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _positive(name: str, value: int | None) -> int:
+    if value is not None and not 0 < value < 2**63:
+        raise InvalidArgumentError(f"{name} is {value}, expected a positive number or None")
+    return int(value or 0)
