@@ -19,13 +19,13 @@ def main(arguments: list[str]) -> int:
     python_env.install("lint")
     native = toolchain.environment("lint") / "bin"
     python = [str(python_env.PYTHON), "-m"]
+    # The native C++ rules are the only ones that need no download.
+    allowed = "-warnings=-native-cc-binary,-native-cc-library,-native-cc-test"
+    clang_format = ["-i"] if fix else ["--dry-run", "--Werror"]
+    buildifier = ["-lint=fix", allowed] if fix else ["-mode=check", "-lint=warn", allowed]
     checks = [
-        [str(native / "clang-format"), *(["-i"] if fix else ["--dry-run", "--Werror"])]
-        + _files("*.c", "*.cc", "*.h", "*.hpp"),
-        [str(native / "buildifier"), *(["-lint=fix"] if fix else ["-mode=check", "-lint=warn"])]
-        # The native C++ rules are the only ones that need no download.
-        + ["-warnings=-native-cc-binary,-native-cc-library,-native-cc-test"]
-        + _files("WORKSPACE", "*BUILD", "*.bzl"),
+        [str(native / "clang-format"), *clang_format, *_files("*.c", "*.cc", "*.h", "*.hpp")],
+        [str(native / "buildifier"), *buildifier, *_files("WORKSPACE", "*BUILD", "*.bzl")],
         [*python, "ruff", "format", *([] if fix else ["--check"]), "--quiet", ".", "dev"],
         [*python, "ruff", "check", *(["--fix"] if fix else []), "--quiet", ".", "dev"],
     ]

@@ -2,14 +2,12 @@
 
 import filecmp
 import json
-import os
 import shutil
-import subprocess
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools import bazel, toolchain
+from tools import bazel, bundling, toolchain
 from tools.paths import PACKAGE, ROOT
 
 BINARIES = {
@@ -27,20 +25,15 @@ SOURCES = [
 ]
 # Compiled into the binaries, so no library of theirs is bundled.
 HEADER_ONLY_PACKAGES = {"cli11", "libboost-headers", "nanobind", "nlohmann_json", "xxhash"}
-# A process must have a single unwinder, and every system has this one.
-SYSTEM_LIBRARIES = {"libgcc_s.so.1"}
-BUNDLED = PACKAGE / "lib/bundled"
 
 
 def stage() -> None:
     """Brings the package up to date, touching only what has changed."""
     bazel.run("build", "//:binaries").check_returncode()
-    bundled: set[Path] = set()
-    staged = {
-        _install_binary(ROOT / "bazel-bin" / source, PACKAGE / target, bundled)
-        for source, target in BINARIES.items()
-    }
-    staged |= {BUNDLED / _private_name(library.name) for library in bundled}
+    binaries = {ROOT / "bazel-bin" / built: PACKAGE / place for built, place in BINARIES.items()}
+    bundled = bundling.libraries_behind(binaries)
+    bundling.install(binaries, bundled)
+    staged = {*binaries.values(), *map(bundling.bundled_path, bundled)}
     for source, target in [*_sources(), *_licences(bundled)]:
         staged.add(target)
         if not target.exists() or not filecmp.cmp(source, target, shallow=False):
@@ -52,48 +45,6 @@ def stage() -> None:
 
 def package_files() -> list[Path]:
     return sorted(p for p in PACKAGE.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
-
-
-def _private_name(soname: str) -> str:
-    """Under its own name, a library would lose to the older copy that Python has loaded."""
-    return soname.replace(".so", "-tenon.so", 1)
-
-
-def _patchelf(*arguments: str | Path) -> str:
-    program = toolchain.environment("cc") / "bin/patchelf"
-    return subprocess.check_output([program, *arguments], text=True)
-
-
-def _install_binary(source: Path, target: Path, bundled: set[Path]) -> Path:
-    """Installs a binary, and adds the toolchain's libraries that it needs to `bundled`."""
-    libraries = toolchain.environment("cc") / "lib"
-    needed = [
-        name
-        for name in _patchelf("--print-needed", source).split()
-        if name not in SYSTEM_LIBRARIES and (libraries / name).exists()
-    ]
-    for name in needed:
-        if libraries / name not in bundled:
-            bundled.add(libraries / name)
-            _install_binary(libraries / name, BUNDLED / _private_name(name), bundled)
-
-    modified = source.stat().st_mtime_ns
-    if target.exists() and target.stat().st_mtime_ns == modified:
-        return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(target.name + ".partial")
-    subprocess.run([toolchain.cc_tool("strip"), "-o", partial, source], check=True)
-    partial.chmod(0o755)
-    for name in needed:
-        _patchelf("--replace-needed", name, _private_name(name), partial)
-    if target.parent == BUNDLED:
-        _patchelf("--set-soname", target.name, partial)
-    folders = [BUNDLED, *([] if target.is_relative_to(BUNDLED.parent) else [BUNDLED.parent])]
-    search_path = ":".join(f"$ORIGIN/{os.path.relpath(f, target.parent)}" for f in folders)
-    # As an RPATH, it wins over LD_LIBRARY_PATH.
-    _patchelf("--force-rpath", "--set-rpath", search_path, partial)
-    os.utime(partial, ns=(modified, modified))
-    return partial.replace(target)
 
 
 def _sources() -> Iterator[tuple[Path, Path]]:

@@ -1,0 +1,53 @@
+import argparse
+import sys
+
+import tenon
+
+from bench import startup, steady
+from bench.checks import RefusedError
+from bench.models import MODELS
+from bench.runtimes import RUNTIMES
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench", description="Compare Tenon with its peers, interleaved, in float32."
+    )
+    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of: {', '.join(MODELS)}")
+    parser.add_argument("--only", choices=["steady", "startup"], help="by default, both")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--batch", type=int, default=1, help="for the steady state")
+    parser.add_argument("--sequence", type=int, default=128, help="for the steady state")
+    parser.add_argument("--rounds", type=int, default=9, help="turns that each runtime gets")
+    flags = parser.parse_args()
+    if unknown := set(flags.models) - set(MODELS):
+        parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(MODELS)}")
+    models = [MODELS[name] for name in flags.models or MODELS]
+    for model in models:
+        model.fetch()
+
+    versions = ", ".join(f"{name} {RUNTIMES[name].version()}" for name in steady.NAMES)
+    cpu = next(provider for provider in tenon.providers() if provider["name"] == "cpu")
+    print(f"{versions}; {cpu['devices'][0]}; {flags.threads} threads")
+    print(f"batch {flags.batch}, sequence {flags.sequence}", flush=True)
+    suites = {
+        "steady": (
+            lambda m: steady.measure(m, flags.threads, flags.batch, flags.sequence, flags.rounds),
+            steady.report,
+        ),
+        "startup": (lambda m: startup.measure(m, flags.threads, flags.rounds), startup.report),
+    }
+    for name in [flags.only] if flags.only else suites:
+        measure, report = suites[name]
+        rows = {}
+        for model in models:
+            try:
+                rows[model.name] = measure(model)  # type: ignore[no-untyped-call]
+            except RefusedError as error:
+                print(f"{model.name} is refused: {error}", file=sys.stderr)
+                return 1
+        report(rows)
+    return 0
+
+
+sys.exit(main())

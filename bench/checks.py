@@ -1,0 +1,45 @@
+"""What must hold before anything is timed."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from bench.models import Feeds
+
+Outputs = Sequence[npt.NDArray[Any]]
+Run = Callable[[Feeds], Outputs]
+
+# Relative to the largest output.
+TOLERANCE = 1e-4
+LEAST_RESPONSE = 100 * TOLERANCE
+
+
+class RefusedError(Exception):
+    """A measurement would mean nothing."""
+
+
+def difference(actual: Outputs, expected: Outputs) -> float:
+    """The largest difference, relative to the largest expected value. NaN counts as infinite."""
+    worst = 0.0
+    for got, want in zip(actual, expected, strict=True):
+        if got.shape != want.shape or got.dtype != want.dtype:
+            return np.inf
+        error = np.abs(got - want).max() / max(np.abs(want).max(), np.finfo(np.float32).tiny)
+        worst = max(worst, np.inf if np.isnan(error) else float(error))
+    return worst
+
+
+def require_match(name: str, actual: Outputs, expected: Outputs) -> float:
+    error = difference(actual, expected)
+    if error > TOLERANCE:
+        raise RefusedError(f"{name} differs from ONNX Runtime by {error:.2g} of the largest output")
+    return error
+
+
+def require_response(run: Run, feeds: Feeds, other_feeds: Feeds) -> None:
+    """Any kernel would pass on a model that ignores its input."""
+    response = difference([output.copy() for output in run(other_feeds)], run(feeds))
+    if response < LEAST_RESPONSE:
+        raise RefusedError(f"its output barely depends on its input (by {response:.2g})")

@@ -1,0 +1,61 @@
+"""Downloads or exports one model: python -m bench.export NAME EXPORTER PATH."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import timm
+import torch
+import transformers
+
+from bench.models import MODELS, Model
+
+
+class LastHiddenState(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, input_ids: Any, attention_mask: Any, token_type_ids: Any) -> Any:
+        return self.encoder(input_ids, attention_mask, token_type_ids).last_hidden_state
+
+
+def export(model: Model, exporter: str, path: Path) -> None:
+    if model.source == "onnx":
+        shutil.copyfile(huggingface_hub.hf_hub_download(model.repository, "onnx/model.onnx"), path)
+        return
+    if model.source == "timm":
+        module = timm.create_model(f"hf-hub:{model.repository}", pretrained=True)
+        axes = {0: "batch"}
+    else:
+        module = LastHiddenState(transformers.AutoModel.from_pretrained(model.repository))
+        axes = {0: "batch", 1: "sequence"}
+    example = model.inputs(batch=3, sequence=16)
+    settings = (
+        {"dynamo": True, "opset_version": 18, "dynamic_shapes": [axes] * len(example)}
+        if exporter == "dynamo"
+        else {
+            "dynamo": False,
+            "opset_version": 17,
+            "dynamic_axes": dict.fromkeys([*example, "output"], axes),
+        }
+    )
+    arguments = tuple(map(torch.from_numpy, example.values()))
+    torch.onnx.export(
+        module.eval(), arguments, path, input_names=[*example], output_names=["output"], **settings
+    )
+
+
+def main(name: str, exporter: str, destination: str) -> None:
+    # The folder appears only once it is complete.
+    path = Path(destination)
+    partial = path.parent.with_name(path.parent.name + ".partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    export(MODELS[name], exporter, partial / path.name)
+    partial.rename(path.parent)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

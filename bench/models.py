@@ -1,0 +1,60 @@
+"""The benchmark's pretrained models, and inputs for them."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import numpy.typing as npt
+
+FOLDER = Path(__file__).resolve().parent.parent / "build/models"
+IMAGE_INPUT = "image"
+TEXT_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+Feeds = dict[str, npt.NDArray[Any]]
+Exporter = Literal["torchscript", "dynamo"]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    repository: str
+    """On the Hugging Face hub."""
+    source: Literal["timm", "transformers", "onnx"]
+
+    def fetch(self, exporter: Exporter = "torchscript") -> Path:
+        """The .onnx file, downloaded or exported on first use."""
+        path = FOLDER / f"{self.name}-{'hub' if self.source == 'onnx' else exporter}/model.onnx"
+        if not path.exists():
+            print(f"Preparing {self.name} from {self.repository}", file=sys.stderr)
+            # In a process of its own, so that PyTorch's threads never meet a measurement.
+            command = [sys.executable, "-m", "bench.export", self.name, exporter, str(path)]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                raise RuntimeError(f"cannot prepare {self.name}:\n{result.stderr}")
+        return path
+
+    def inputs(self, batch: int = 1, sequence: int = 128, seed: int = 0) -> Feeds:
+        random = np.random.default_rng(seed)
+        if self.source == "timm":
+            return {IMAGE_INPUT: random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
+        ids = random.integers(1000, 30000, (batch, sequence))
+        # The first text fills the sequence, and the others are padded.
+        lengths = np.r_[sequence, random.integers(1, sequence + 1, batch - 1)]
+        mask = (np.arange(sequence) < lengths[:, None]).astype(np.int64)
+        return dict(zip(TEXT_INPUTS, (ids * mask, mask, np.zeros_like(ids)), strict=True))
+
+
+MODELS = {
+    model.name: model
+    for model in [
+        Model("resnet50", "timm/resnet50.a1_in1k", "timm"),
+        Model("resnet18", "timm/resnet18.a1_in1k", "timm"),
+        Model("mobilenetv2", "timm/mobilenetv2_100.ra_in1k", "timm"),
+        Model("efficientnet-b0", "timm/efficientnet_b0.ra_in1k", "timm"),
+        Model("minilm", "Xenova/all-MiniLM-L6-v2", "onnx"),
+        Model("bert-base", "google-bert/bert-base-uncased", "transformers"),
+    ]
+}

@@ -1,0 +1,21 @@
+"""Results as Markdown."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+
+def print_table(
+    title: str, rows: dict[str, dict[str, float]], formats: dict[str, str], averaged: Sequence[str]
+) -> None:
+    """One row per model, with the geometric mean of the `averaged` columns below."""
+    lines = [["Model", *formats], ["---"] * (len(formats) + 1)]
+    lines += [[name, *(formats[c].format(row[c]) for c in formats)] for name, row in rows.items()]
+    if averaged:
+        means = {
+            c: formats[c].format(geometric_mean(r[c] for r in rows.values())) for c in averaged
+        }
+        lines.append(["geometric mean", *(means.get(column, "") for column in formats)])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print(f"\n{title}\n")
+    for line in lines:
+        print("| " + " | ".join(map(str.ljust, line, widths)) + " |", flush=True)
