@@ -62,7 +62,8 @@ def _needed(binary: Path) -> list[Path]:
 
 
 def _symbols(libraries: set[Path]) -> list[str]:
-    listing = [toolchain.cc_tool("nm"), "--dynamic", "--defined-only", "--portability", *libraries]
+    listing = [str(toolchain.cc_tool("nm")), "--dynamic", "--defined-only", "--portability"]
+    listing += map(str, libraries)
     lines = map(str.split, subprocess.check_output(listing, text=True).splitlines())
     # An absolute symbol is the name of a version.
     names = {line[0].partition("@")[0] for line in lines if len(line) > 2 and line[1] != "A"}

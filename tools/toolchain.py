@@ -27,7 +27,7 @@ ENVIRONMENTS = {
     "bazel": ["bazel=7.7.1"],
     # Headers for the calling Python's version, which distributions often leave out.
     "python": ["nanobind=2.12.0", "python={}.{}".format(*sys.version_info)],
-    "lint": ["buildifier=8.5.1", "clang-tools=22.1.0"],
+    "lint": ["buildifier=8.5.1", "clang=22.1.0", "clang-tools=22.1.0"],
 }
 
 

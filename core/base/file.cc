@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -88,6 +89,11 @@ Bytes File::Map(size_t size, bool populate) const {
 }
 
 void File::Write(std::string_view bytes) const {
+  // Writing past the process's limit on file sizes would not fail, but kill it.
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && Identity().size + bytes.size() > limit.rlim_cur) {
+    throw std::system_error(std::make_error_code(std::errc::file_too_large), "write");
+  }
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
     CheckSystem(written, "write");

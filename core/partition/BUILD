@@ -9,3 +9,13 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = ["//core/providers"],
 )
+
+cc_test(
+    name = "partition_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":partition",
+        "@libraries//:googletest",
+    ],
+)

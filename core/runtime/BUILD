@@ -15,3 +15,13 @@ cc_library(
         "//core/providers",
     ],
 )
+
+cc_test(
+    name = "runtime_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":runtime",
+        "@libraries//:googletest",
+    ],
+)

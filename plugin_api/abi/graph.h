@@ -51,7 +51,7 @@ typedef struct tenon_node {
   const tenon_value_id* inputs;
   size_t output_count;
   const tenon_value_id* outputs;
-  tenon_array attributes;  // tenon_attribute: those that the model spells out, without defaults.
+  tenon_array attributes;  // tenon_attribute: one that has its default may be absent.
 } tenon_node;
 
 #define TENON_NODE_SIZE TENON_FIELD_END(tenon_node, attributes)

@@ -26,3 +26,14 @@ cc_library(
     deps = [":sdk"],
     alwayslink = True,
 )
+
+cc_test(
+    name = "sdk_test",
+    size = "small",
+    srcs = glob(["**/*_test.cc"]),
+    deps = [
+        ":operators",
+        ":sdk",
+        "@libraries//:googletest",
+    ],
+)

@@ -47,21 +47,55 @@ Opsets CheckedOpsets(const onnx::ModelProto& model) {
   return opsets;
 }
 
+// Before IR 4, every initializer had to be listed as an input too, and was constant all the same.
+void UpgradeOldInputs(onnx::ModelProto& model) {
+  constexpr int kFirstWithDefaults = 4;
+  if (model.ir_version() >= kFirstWithDefaults) return;
+  model.set_ir_version(kFirstWithDefaults);
+  std::set<std::string_view> constants;
+  for (const onnx::TensorProto& tensor : model.graph().initializer())
+    constants.insert(tensor.name());
+  google::protobuf::erase_if(
+      *model.mutable_graph()->mutable_input(),
+      [&](const onnx::ValueInfoProto& input) { return constants.contains(input.name()); });
+}
+
+// onnx binds a function's body to the attributes that the call spells out, and to no defaults.
+void AddDefault(onnx::NodeProto& node, const onnx::AttributeProto& attribute) {
+  const auto is_named = [&](const onnx::AttributeProto& given) {
+    return given.name() == attribute.name();
+  };
+  if (attribute.has_type() && std::ranges::none_of(node.attribute(), is_named))
+    *node.add_attribute() = attribute;
+}
+
+// The inliner finds types only among the annotations.
+void AnnotateInitializers(onnx::GraphProto& graph) {
+  for (const onnx::TensorProto& tensor : graph.initializer()) {
+    onnx::ValueInfoProto& value = *graph.add_value_info();
+    value.set_name(tensor.name());
+    onnx::TypeProto::Tensor& type = *value.mutable_type()->mutable_tensor_type();
+    type.set_elem_type(tensor.data_type());
+    onnx::TensorShapeProto& shape = *type.mutable_shape();
+    for (const int64_t dim : tensor.dims()) shape.add_dim()->set_dim_value(dim);
+  }
+}
+
 // Unlike onnx's check of a whole model, this lets pass what other runtimes run all the same: a
 // graph without a name, an output without a shape, an operator that only a plugin knows.
-std::map<OperatorId, ResolvedOperator> CheckNodes(const onnx::ModelProto& model) {
+std::map<OperatorId, ResolvedOperator> CheckNodes(onnx::ModelProto& model) {
   const Opsets opsets = CheckedOpsets(model);
   onnx::checker::CheckerContext context;
   context.set_ir_version(static_cast<int>(model.ir_version()));
   context.set_opset_imports(opsets);
   const onnx::checker::LexicalScopeContext scope;
 
-  std::set<OperatorId> local_functions;
+  std::map<std::pair<OperatorId, std::string>, const onnx::FunctionProto*> local_functions;
   for (const onnx::FunctionProto& function : model.functions()) {
-    local_functions.emplace(function.domain(), function.name());
+    local_functions[{{function.domain(), function.name()}, function.overload()}] = &function;
   }
   std::map<OperatorId, ResolvedOperator> operators;
-  for (const onnx::NodeProto& node : model.graph().node()) {
+  for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node()) {
     const auto opset = opsets.find(node.domain());
     if (opset == opsets.end()) {
       sdk::Fail(TENON_INVALID_MODEL, NodeText(node), " is in the domain '", node.domain(),
@@ -71,12 +105,22 @@ std::map<OperatorId, ResolvedOperator> CheckNodes(const onnx::ModelProto& model)
     const onnx::OpSchema* schema =
         onnx::OpSchemaRegistry::Schema(node.op_type(), opset->second, node.domain());
     if (schema == nullptr) {
-      operators[id] = {opset->second, local_functions.contains(id)};
+      const auto function = local_functions.find({id, node.overload()});
+      operators[id] = {opset->second, function != local_functions.end()};
+      if (function == local_functions.end()) continue;
+      for (const onnx::AttributeProto& attribute : function->second->attribute_proto()) {
+        AddDefault(node, attribute);
+      }
       continue;
     }
     onnx::checker::check_node(node, context, scope);
-    operators[id] = {schema->SinceVersion(),
-                     schema->HasFunction() || schema->HasContextDependentFunction()};
+    const bool has_body = schema->HasFunction() || schema->HasContextDependentFunction();
+    operators[id] = {schema->SinceVersion(), has_body};
+    if (!has_body) continue;
+    for (const auto& [name, attribute] :
+         std::map(schema->attributes().begin(), schema->attributes().end())) {
+      AddDefault(node, attribute.default_value);
+    }
   }
   return operators;
 }
@@ -105,24 +149,40 @@ void Infer(onnx::ModelProto& model, ReaderHost& host) {
   }
 }
 
+void Inline(onnx::ModelProto& model, const OperatorId& op) {
+  const int annotations = model.graph().value_info_size();
+  AnnotateInitializers(*model.mutable_graph());
+  // The inliner drops the definition, which another function's body may still call.
+  const auto functions = model.functions();
+  onnx::inliner::InlineSelectedFunctions(model, *onnx::inliner::FunctionIdSet::Create({op}),
+                                         onnx::OpSchemaRegistry::Instance());
+  *model.mutable_functions() = functions;
+  model.mutable_graph()->mutable_value_info()->DeleteSubrange(annotations,
+                                                              model.graph().initializer_size());
+}
+
 }  // namespace
 
 std::map<OperatorId, ResolvedOperator> CheckAndInfer(onnx::ModelProto& model,
                                                      const ReadRequest& request, ReaderHost& host) {
   NormalizeDomains(model);
-  SortNodes(*model.mutable_graph());
+  UpgradeOldInputs(model);
   onnx::checker::check_function_call_cycles(model);
-  std::map<OperatorId, ResolvedOperator> operators = CheckNodes(model);
-  Infer(model, host);
-  if (request.inlined.empty()) return operators;
-
-  const auto chosen =
-      onnx::inliner::FunctionIdSet::Create(onnx::inliner::FunctionIdVector(request.inlined));
-  onnx::inliner::InlineSelectedFunctions(model, *chosen, onnx::OpSchemaRegistry::Instance());
-  SortNodes(*model.mutable_graph());
-  operators = CheckNodes(model);
-  Infer(model, host);
-  return operators;
+  // One operator at a time, so that the calls within its body get their defaults and types first.
+  // One that stays is left to the providers to decline.
+  std::vector<OperatorId> pending = request.inlined;
+  for (const OperatorId* inlined = nullptr;;) {
+    SortNodes(*model.mutable_graph());
+    std::map<OperatorId, ResolvedOperator> operators = CheckNodes(model);
+    Infer(model, host);
+    if (inlined != nullptr && operators.contains(*inlined))
+      pending.erase(pending.begin() + (inlined - pending.data()));
+    const auto next =
+        std::ranges::find_if(pending, [&](const OperatorId& op) { return operators.contains(op); });
+    if (next == pending.end()) return operators;
+    inlined = &*next;
+    Inline(model, *inlined);
+  }
 }
 
 }  // namespace tenon::core

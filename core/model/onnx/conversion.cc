@@ -67,13 +67,12 @@ class Converter {
     for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
       initializers[tensor.name()] = tensors_.WeightOf(tensor);
     }
-    // Before IR 4, every initializer had to be listed as an input too.
-    const bool can_override = proto.ir_version() >= 4;
+
     for (const onnx::ValueInfoProto& input : proto.graph().input()) {
       if (input.name().empty()) sdk::Fail(TENON_INVALID_MODEL, "an input has no name");
       const auto initializer = initializers.find(input.name());
       const bool has_default = initializer != initializers.end();
-      if (has_default && !can_override) continue;
+
       model_.graph.inputs.push_back(Define(input.name()));
       model_.defaults.push_back(has_default ? initializer->second : sdk::Weight());
     }

@@ -43,6 +43,8 @@ bool TakeScores(Matcher& matcher, AttentionMatch& match, ValueId scores, ValueId
   for (const ValueId operand : {match.query, match.key, match.value}) {
     if (matcher.Info(operand).rank() < 2 || matcher.Collects(operand)) return false;
   }
+  // Constant keys or values are weights, which providers pack for a plain product.
+  if (matcher.IsConstant(match.key) || matcher.IsConstant(match.value)) return false;
   return !matcher.Collects(match.mask) && matcher.IsClosed(output);
 }
 

@@ -21,6 +21,9 @@ class Matcher {
 
   const std::vector<NodeId>& nodes() const { return nodes_; }
   const TensorInfo& Info(ValueId value) const { return values_[value]; }
+  bool IsConstant(ValueId value) const {
+    return static_cast<bool>(stage_->graph().values[value].constant);
+  }
   Call CallOf(const Node& node) const { return {node, values_}; }
 
   // The free node that produces `value` as its only output, or null.

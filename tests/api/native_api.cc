@@ -1,0 +1,81 @@
+// Checks of the C API and its C++ wrapper that no other front end reaches. It is given the digits
+// model, and exits with 0 if all hold.
+
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <source_location>
+
+#include "tenon/api/tenon.hpp"
+
+namespace {
+
+void Expect(bool condition, std::source_location where = std::source_location::current()) {
+  if (condition) return;
+  std::cerr << "failed at line " << where.line() << '\n';
+  std::exit(1);
+}
+
+template <class Body>
+bool Throws(tenon_code code, std::string_view words, const Body& body) {
+  try {
+    body();
+  } catch (const tenon::Error& error) {
+    return error.code() == code &&
+           std::string_view(error.what()).find(words) != std::string_view::npos;
+  }
+  return false;
+}
+
+void CheckStructSizes(const char* model) {
+  // An older caller's config ends early, and what lies past its end must not be read.
+  tenon_session_config config{};
+  config.model_path = model;
+  config.threads = 1'000'000;
+  tenon_session* session = nullptr;
+  Expect(Throws(TENON_INVALID_ARGUMENT, "size is not set",
+                [&] { tenon::detail::Check(tenon_session_create(&config, &session)); }));
+  config.size = TENON_FIELD_END(tenon_session_config, model_path);
+  Expect(tenon_session_create(&config, &session) == nullptr);
+  tenon_session_release(session);
+}
+
+void CheckRuns(const char* model) {
+  const std::vector<float> pixels(64 + 1);
+  const tenon::Input images("images", std::span(pixels).first(64), {1, 1, 8, 8});
+  std::optional<tenon::Session> session(model);
+  Expect(Throws(TENON_INVALID_ARGUMENT, "has 65 values",
+                [&] { tenon::Input("images", pixels, {1, 1, 8, 8}); }));
+  Expect(Throws(TENON_INVALID_ARGUMENT, "given twice", [&] { session->Run({images, images}); }));
+  const auto run_on = [&](const void* data) {
+    session->Run({{"images", TENON_FLOAT32, {1, 1, 8, 8}, data}});
+  };
+  Expect(Throws(TENON_INVALID_ARGUMENT, "has no data", [&] { run_on(nullptr); }));
+  Expect(Throws(TENON_INVALID_ARGUMENT, "not aligned",
+                [&] { run_on(std::as_bytes(std::span(pixels)).data() + 1); }));
+
+  const tenon_monitor cancelled{TENON_MONITOR_SIZE, nullptr, nullptr,
+                                [](void* /*user*/) { return true; }};
+  Expect(Throws(TENON_CANCELLED, "cancelled", [&] { session->Run({images}, {}, &cancelled); }));
+  Expect(Throws(TENON_CANCELLED, "cancelled",
+                [&] { tenon::Session(model, {.monitor = &cancelled}); }));
+  Expect(Throws(TENON_INVALID_ARGUMENT, "only partitioned",
+                [&] { tenon::Session(model, {.partition_only = true}).Run({images}); }));
+
+  const std::vector<tenon::Output> outputs = session->Run({images});
+  session.reset();
+  const std::span<float> probabilities = outputs[0].As<float>();
+  Expect(std::abs(std::accumulate(probabilities.begin(), probabilities.end(), 0.0) - 1) < 1e-5);
+  Expect(Throws(TENON_INVALID_ARGUMENT, "float32, not int64", [&] { outputs[0].As<int64_t>(); }));
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) try {
+  CheckStructSizes(argv[1]);
+  CheckRuns(argv[1]);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

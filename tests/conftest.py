@@ -1,0 +1,15 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def cache_dir(tmp_path, monkeypatch):
+    """Each test gets an empty default cache, and none of the caller's settings."""
+    for name in ["TENON_CACHE_LIMIT", "TENON_CACHE_SEALED", "TENON_LOG", "TENON_PLUGIN_PATH"]:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TENON_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(params=[True, False], ids=["optimized", "plain"])
+def optimize(request):
+    return request.param

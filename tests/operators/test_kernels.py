@@ -1,0 +1,199 @@
+"""Seeded sweeps of sizes around the kernels' tiles, and of layouts, against ONNX Runtime."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.helpers import ISAS, check, f32, model, rnd, run, session
+
+SIZES = [1, 2, 3, 5, 6, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 70]
+
+
+def ints(values):
+    return [int(value) for value in values]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_matmul(seed):
+    random = np.random.default_rng(seed)
+    m, k, n = (int(random.choice([*SIZES, 145, 257, 400, 700])) for _ in range(3))
+    left, right = [((), ()), ((3,), ()), ((2, 1), (3,)), ((), (2,)), ((2, 2), (1, 1))][seed % 5]
+    a, b = rnd(*left, m, k), rnd(*right, k, n, seed=1)
+    check("y = MatMul(a, b)", {"a": a, "b": b})
+    check("p = MatMul(a, b) q = Add(p, c) y = Relu(q)", {"a": a}, "y", {"b": b, "c": rnd(n)})
+
+
+@pytest.mark.parametrize(("a", "b"), [((5,), (5,)), ((5,), (2, 5, 3)), ((2, 4, 5), (5,))])
+def test_matmul_of_vectors(a, b):
+    check("y = MatMul(a, b)", {"a": rnd(*a), "b": rnd(*b, seed=1)})
+    check("p = MatMul(a, b) y = Add(p, c)", {"a": rnd(*a)}, "y", {"b": rnd(*b), "c": rnd(1)})
+
+
+@pytest.mark.parametrize("c_shape", [(), (1,), (19,), (1, 19), (7, 1), (7, 19)])
+@pytest.mark.parametrize(("trans_a", "trans_b"), [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_gemm(trans_a, trans_b, c_shape):
+    a, b = rnd(7, 33), rnd(33, 19)
+    check(
+        f"p = Gemm<alpha=0.5, beta=2.0, transA={trans_a}, transB={trans_b}>(a, b, c) y = Add(r, p)",
+        {"a": a.T.copy() if trans_a else a, "r": rnd(7, 19, seed=2)},
+        "y",
+        {"b": b.T.copy() if trans_b else b, "c": rnd(*c_shape)},
+    )
+
+
+def random_window(random, rank):
+    kernel, strides = random.integers(1, 5, rank), random.integers(1, 4, rank)
+    dilations = random.integers(1, 3, rank)
+    pads = random.integers(0, np.tile(kernel, 2))
+    size = (kernel - 1) * dilations + random.integers(1, [40, 18, 7][rank - 1], rank)
+    text = f"kernel_shape={ints(kernel)}, strides={ints(strides)}, pads={ints(pads)}"
+    return text, f", dilations={ints(dilations)}", ints(kernel), ints(size)
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_conv(seed):
+    random = np.random.default_rng(seed)
+    window, dilations, kernel, size = random_window(random, rank=1 + seed % 3)
+    some, other = ints(random.choice(SIZES, 2))
+    groups, ins, outs = [(1, some, other), (some, 1, 1), (3, some, other), (4, 1, 2)][seed % 4]
+    x, w = rnd(1 + seed % 2, groups * ins, *size), rnd(groups * outs, ins, *kernel)
+    conv = f"Conv<{window}{dilations}, group={groups}>"
+    check(f"y = {conv}(x, w)", {"x": x, "w": w})
+    check(
+        f"c = {conv}(x, w, b) n = BatchNormalization(c, b, b, b, v) r = {conv}(x, u)"
+        " s = Add(n, r) y = Sigmoid(s)",
+        {"x": x / np.float32(np.sqrt(w[0].size))},
+        "y",
+        {"w": w, "u": -w / 2, "b": rnd(len(w)), "v": 1 + rnd(len(w)) ** 2},
+    )
+
+
+@pytest.mark.parametrize("op", ["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "])
+@pytest.mark.parametrize("seed", range(24))
+def test_pool(op, seed):
+    random = np.random.default_rng(seed)
+    window, dilations, _, size = random_window(random, rank=1 + seed % 3)
+    body = f"y = {op}{window}{dilations}, ceil_mode={seed % 2}>(x)"
+    check(body, {"x": rnd(2, int(random.choice(SIZES)), *size)}, opset=19)
+
+
+@pytest.mark.parametrize("op", ["ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"])
+@pytest.mark.parametrize("axes", [[0], [1], [3], [0, 2], [1, 3], [2, 3], [0, 1, 2, 3]])
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_reduce(op, axes, dtype):
+    x = (rnd(3, 17, 5, 37) * 9 + 3).astype(dtype)
+    body = f"y = {op}<keepdims=0>(x, axes) t = Transpose<perm=[0, 3, 1, 2]>(x) z = {op}(t, axes)"
+    check(body, {"x": x}, "y z", {"axes": axes}, opset=18)
+
+
+@pytest.mark.parametrize("shape", [(2_000_000, 1), (500_000, 3)])
+def test_a_long_sum_stays_accurate(shape):
+    x = np.full(shape, 0.1, np.float32)
+    total = run("y = ReduceSum(x, axes)", {"x": x}, "y", {"axes": [0]})
+    np.testing.assert_allclose(total, x.sum(0, np.float64, keepdims=True), rtol=5e-6)
+
+
+@pytest.mark.parametrize("width", [*SIZES, 3000])
+def test_rows(width):
+    constants = {"g": rnd(width), "b": rnd(width, seed=1)}
+    body = "y = Softmax(x) z = LayerNormalization(x, g, b) w = Softmax<axis=0>(x)"
+    check(body, {"x": rnd(9, width) * 5}, "y z w", constants)
+
+
+VIEWS = [
+    "Transpose<perm=[0, 2, 3, 1]>({})",
+    "Transpose<perm=[3, 1, 0, 2]>({})",
+    "Slice({}, starts, ends, axes, steps)",
+    "Identity({})",
+    "Reshape({}, shape)",
+    "Concat<axis=1>({0}, {0})",
+]
+CONSUMERS = [
+    "y = Relu(v)",
+    "y = Softmax<axis=1>(v)",
+    "m = ReduceMax<axes=[2]>(v) y = Sub(m, v)",
+    "t = Transpose<perm=[0, 1, 3, 2]>(v) y = MatMul(v, t)",
+    "y = MaxPool<kernel_shape=[1, 1]>(v)",
+    "y = Gather<axis=2>(v, picks)",
+    "p = Less(v, zero) y = Where(p, zero, v)",
+    "i = Cast<to=6>(v) y = Mul(i, i)",
+    "m = ReduceMean<axes=[1]>(v) s = Shape(v) e = Expand(m, s) y = Tanh(e)",
+    "y = Identity(v)",
+]
+
+
+@pytest.mark.parametrize("consumer", CONSUMERS)
+@pytest.mark.parametrize("seed", range(12))
+def test_any_kernel_reads_any_layout(consumer, seed):
+    first, second, third = np.random.default_rng(seed).choice(VIEWS, 3)
+    body = f"a = {first.format('x')} b = {second.format('a')} v = {third.format('b')} {consumer}"
+    slicing = {"starts": [-1, 0], "ends": [-99, 99], "axes": [1, 3], "steps": [-1, 2]}
+    constants = slicing | {"shape": [0, -1, 1, 0], "picks": [0, -1], "zero": 0.0}
+    check(body, {"x": rnd(2, 6, 9, 20) * 3}, "y", constants)
+
+
+SPECIAL = f32([np.nan, np.inf, -np.inf, 0, -0.0, 1e-30, -1e-30, 3e38, -3e38, 88, -88, 89, -120])
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize(
+    ("op", "function"),
+    {
+        "Exp": np.exp,
+        "Log": np.log,
+        "Tanh": np.tanh,
+        "Sqrt": np.sqrt,
+        "Floor": np.floor,
+        "Ceil": np.ceil,
+        "Sigmoid": sigmoid,
+        "Erf": np.vectorize(math.erf),
+        "Relu": lambda x: np.maximum(x, 0),
+    }.items(),
+)
+def test_a_function_is_accurate_over_its_whole_range(op, function, isa):
+    x = np.concatenate([SPECIAL, np.linspace(-20, 20, 20001, dtype=np.float32), f32([1e-42])])
+    with np.errstate(all="ignore"):
+        expected = function(x.astype(np.float64)).astype(np.float32)
+    actual = run(f"y = {op}(x)", {"x": x}, options={"cpu.isa": isa})
+    np.testing.assert_allclose(actual, expected, rtol=6e-7, atol=1e-37)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Softmax(x)",
+        "y = ReduceMax<axes=[1]>(x)",
+        "y = Max(zero, x)",
+        "y = Min(x, zero)",
+        "p = MatMul(x, w) y = Relu(p)",
+    ],
+)
+def test_nan_reaches_its_own_row_and_no_other(body):
+    x = rnd(3, 21)
+    x[1, 4] = np.nan
+    y = run(body, {"x": x}, "y", {"zero": 0.0, "w": rnd(21, 5)})
+    assert np.isnan(y).any(axis=1).tolist() == [False, True, False]
+
+
+def test_integer_edge_cases():
+    low = np.iinfo(np.int64).min
+    assert run("y = Div(a, b)", {"a": [low, -7], "b": [-1, 2]}).tolist() == [low, -3]
+    assert run("y = Cast<to=6>(x)", {"x": [1e20, -1e20, np.nan]}).tolist() == [
+        2**31 - 1,
+        -(2**31),
+        0,
+    ]
+
+
+def test_results_do_not_depend_on_the_thread_count():
+    x = rnd(2, 24, 31, 31)
+    body = "c = Conv<pads=[1, 1, 1, 1]>(x, w) p = GlobalAveragePool(c) y = Mul(c, p)"
+    proto = model(body, {"x": x}, "y", {"w": rnd(300, 24, 3, 3)})
+    first, *others = (session(proto, threads=n).run(None, {"x": x})[0] for n in (1, 2, 3, 7))
+    for other in others:
+        np.testing.assert_array_equal(other, first)
