@@ -31,6 +31,7 @@ core::Monitor MonitorOf(const tenon_monitor* given) {
   if (abi.progress != nullptr) monitor.progress = std::bind_front(abi.progress, abi.user);
   if (abi.is_cancelled != nullptr)
     monitor.is_cancelled = std::bind_front(abi.is_cancelled, abi.user);
+  if (abi.span != nullptr) monitor.span = std::bind_front(abi.span, abi.user);
   return monitor;
 }
 

@@ -37,15 +37,17 @@ TENON_EXPORT tenon_error* tenon_list_providers(const char* plugin_path, char** j
 
 // ---- Sessions
 
-// Follows and stops slow work. Either function may be NULL, and may be called from any thread.
+// Follows and stops slow work. Each function may be NULL, and may be called from any thread.
 typedef struct tenon_monitor {
   size_t size;
   void* user;
   void (*progress)(void* user, const char* activity, uint64_t done, uint64_t total);
   bool (*is_cancelled)(void* user);
+  // A finished piece of work, such as a node and its operator, in nanoseconds of CLOCK_MONOTONIC.
+  void (*span)(void* user, const char* name, const char* category, int64_t begin, int64_t end);
 } tenon_monitor;
 
-#define TENON_MONITOR_SIZE TENON_FIELD_END(tenon_monitor, is_cancelled)
+#define TENON_MONITOR_SIZE TENON_FIELD_END(tenon_monitor, span)
 
 typedef struct tenon_named_tensor {
   size_t size;

@@ -26,6 +26,16 @@ Context::Context(const Monitor& monitor, const WeightServices* services)
   };
 }
 
+const tenon_profiling Context::kProfiling{
+    .size = TENON_PROFILING_SIZE,
+    .is_enabled =
+        [](tenon_context* abi) noexcept { return static_cast<bool>(From(abi).monitor_.span); },
+    .record =
+        [](tenon_context* abi, const char* name, const char* category, int64_t begin,
+           int64_t end) noexcept {
+          if (const auto& report = From(abi).monitor_.span) report(name, category, begin, end);
+        }};
+
 const WeightServices& Context::services() const {
   sdk::Require(services_ != nullptr, "weights can be read only during claim and compile");
   return *services_;

@@ -9,13 +9,15 @@
 #include "core/base/bytes.h"
 #include "tenon/abi/context.h"
 #include "tenon/sdk/context.h"
+#include "tenon/sdk/profiler.h"
 
 namespace tenon::core {
 
-// How an application follows and stops a call. Either function may be empty.
+// How an application follows and stops a call. Each function may be empty.
 struct Monitor {
   std::function<void(const char* activity, uint64_t done, uint64_t total)> progress;
   std::function<bool()> is_cancelled;
+  std::function<void(const char* name, const char* category, int64_t begin, int64_t end)> span;
 };
 
 struct WeightServices;
@@ -30,6 +32,15 @@ class Context : public tenon_context {
 
   // A context for a call made within this one.
   Context Nested() const { return Context(monitor_, services_); }
+
+  // The profiling extension, which reports to each context's monitor.
+  static const tenon_profiling kProfiling;
+
+  // Runs `body`, and reports its time to the monitor.
+  template <class Body>
+  auto Measure(const char* name, const char* category, const Body& body) {
+    return sdk::Profiler(&kProfiling, sdk::Context(this)).Measure(name, category, body);
+  }
 
   const WeightServices& services() const;
 

@@ -65,6 +65,7 @@ Provider::Provider(Plugin plugin, const HostServices& services,
   get_extension = [](const tenon_host* host, const char* id) noexcept -> const void* {
     const Provider& self = *static_cast<const Provider*>(host);
     if (std::string_view(id) == TENON_EXT_THREAD_POOL) return self.thread_pool_;
+    if (std::string_view(id) == TENON_EXT_PROFILING) return &Context::kProfiling;
     if (std::string_view(id) == TENON_EXT_BLOB_STORE)
       return static_cast<const tenon_blob_store*>(&self.blob_store_);
     return nullptr;
@@ -106,7 +107,9 @@ std::vector<Claim> Provider::ClaimNodes(Context& context, const sdk::Graph& grap
     claims.offered[id] = claims.answers[id].reason.empty();
   }
   Context call = context.Nested();
-  call.Check(abi_->claim(abi_, &call, AbiGraph(graph).get(), &claims), name());
+  call.Measure(name().c_str(), "claim", [&] {
+    call.Check(abi_->claim(abi_, &call, AbiGraph(graph).get(), &claims), name());
+  });
   for (Claim& answer : claims.answers) {
     if (!answer.accepted && answer.reason.empty()) answer.reason = "it gave no reason";
   }
@@ -116,7 +119,9 @@ std::vector<Claim> Provider::ClaimNodes(Context& context, const sdk::Graph& grap
 std::unique_ptr<Executable> Provider::Compile(Context& context, const sdk::Graph& graph) {
   Context call = context.Nested();
   tenon_executable* executable = nullptr;
-  call.Check(abi_->compile(abi_, &call, AbiGraph(graph).get(), &executable), name());
+  call.Measure(name().c_str(), "compile", [&] {
+    call.Check(abi_->compile(abi_, &call, AbiGraph(graph).get(), &executable), name());
+  });
   if (executable == nullptr || !TENON_HAS_FIELD(tenon_executable, executable, destroy) ||
       executable->run == nullptr || executable->destroy == nullptr) {
     sdk::Fail(TENON_FAILED, "the provider '", name(), "' returned an incomplete tenon_executable");
@@ -135,7 +140,8 @@ void Executable::Run(Context& context, tenon_run& run) const {
   }
   std::unique_lock lock(provider_.run_mutex_, std::defer_lock);
   if ((provider_.abi_->properties & TENON_CONCURRENT_RUNS) == 0) lock.lock();
-  context.Check(abi_->run(abi_, &context, &run), provider_.name());
+  context.Measure(provider_.name().c_str(), "partition",
+                  [&] { context.Check(abi_->run(abi_, &context, &run), provider_.name()); });
 }
 
 }  // namespace tenon::core

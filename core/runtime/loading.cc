@@ -58,15 +58,17 @@ Model LoadModel(Context& context, ModelFiles& files, Provider& evaluator,
     files.Settle();
   }
 
-  Model model = ParseModel(context, files, options.inlined);
+  Model model =
+      context.Measure("parse", "load", [&] { return ParseModel(context, files, options.inlined); });
   RemoveUnused(model.graph);
-  if (options.optimize) Simplify(context, model.graph, evaluator);
+  if (options.optimize)
+    context.Measure("simplify", "load", [&] { Simplify(context, model.graph, evaluator); });
   if (context.services().caches) {
     std::vector<sdk::Weight> weights;
     for (const sdk::Value& value : model.graph.values) {
       if (value.constant) weights.push_back(value.constant);
     }
-    Weight::ComputeDigests(context, weights);
+    context.Measure("hash", "load", [&] { Weight::ComputeDigests(context, weights); });
   }
   if (!options.stores_graph || !files.IsSettled()) return model;
 

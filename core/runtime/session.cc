@@ -80,7 +80,8 @@ void Session::Build(Context& context, ModelFiles& files, const SessionOptions& o
                    .stores_graph = store_.disk().IsWritable() && !options.model.IsInMemory() &&
                                    !options.cache.seals};
   for (int depth = 0;; ++depth) {
-    const Model model = LoadModel(context, files, providers_.cpu(), load);
+    const Model model = context.Measure(
+        "model", "load", [&] { return LoadModel(context, files, providers_.cpu(), load); });
     Placement placement(context, model.graph, providers_.candidates());
     if (depth < kMaxFunctionDepth && InlineDeclined(model, placement, load.inlined)) continue;
 

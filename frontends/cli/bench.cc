@@ -5,6 +5,7 @@
 
 #include "frontends/cli/commands.h"
 #include "frontends/cli/printing.h"
+#include "frontends/cli/trace.h"
 
 namespace tenon::cli {
 namespace {
@@ -49,16 +50,21 @@ void PrintReport(const Json& report) {
 }  // namespace
 
 int BenchCommand(const Flags& flags) {
+  Trace trace;
+  const tenon_monitor tracing = trace.Monitor();
+  Flags traced = flags;
+  if (!flags.trace_path.empty()) traced.session.monitor = &tracing;
+
   const Clock::time_point start = Clock::now();
-  const Session session = OpenSession(flags);
+  const Session session = OpenSession(traced);
   const double create_ms = MillisecondsSince(start);
   const Inputs inputs(session, flags.inputs);
-  const auto time_run = [&] {
+  const auto time_run = [&](const tenon_monitor* monitor = nullptr) {
     const Clock::time_point before = Clock::now();
-    session.Run(inputs.views());
+    session.Run(inputs.views(), {}, monitor);
     return MillisecondsSince(before);
   };
-  const double first_run_ms = time_run();
+  const double first_run_ms = time_run(traced.session.monitor);
   time_run();
   const uint64_t private_bytes = ProcessBytes("RssAnon:");
 
@@ -67,6 +73,12 @@ int BenchCommand(const Flags& flags) {
   for (const Clock::time_point begin = Clock::now();
        times.size() < kMinRuns || MillisecondsSince(begin) < flags.seconds * 1000;) {
     times.push_back(time_run());
+  }
+  if (!flags.trace_path.empty()) {
+    // Apart from the timed runs, which tracing would slow.
+    constexpr size_t kTracedRuns = 20;
+    for (size_t i = 0; i < std::min(kTracedRuns, times.size()); ++i) time_run(&tracing);
+    trace.Save(flags.trace_path);
   }
   std::ranges::sort(times);
   const auto percentile = [&](size_t percent) { return times[times.size() * percent / 100]; };

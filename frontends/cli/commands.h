@@ -20,11 +20,12 @@ struct Flags {
 
   std::string output_dir;  // run
   double seconds = 2;      // bench
+  std::string trace_path;  // bench
   std::string seal_dir;    // cache warm
   std::string limit;       // cache prune
 };
 
-// Creates the session that the flags describe, with a progress bar.
+// Creates the session that the flags describe, with a progress bar unless they have a monitor.
 Session OpenSession(const Flags& flags);
 
 int RunCommand(const Flags& flags);

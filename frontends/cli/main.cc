@@ -25,6 +25,10 @@ class CommandLine {
     bench->add_option("--seconds", flags_.seconds, "How long to measure")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
+    bench
+        ->add_option("--trace", flags_.trace_path,
+                     "Save a trace of the start and of some runs, for Perfetto")
+        ->type_name("FILE");
     Add(app_, "providers", "List the plugins, their devices and their options", ProvidersCommand);
 
     CLI::App& cache =

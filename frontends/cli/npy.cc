@@ -4,8 +4,9 @@
 #include <charconv>
 #include <cstring>
 #include <format>
-#include <fstream>
 #include <ranges>
+
+#include "frontends/cli/files.h"
 
 namespace tenon::cli {
 namespace {
@@ -106,15 +107,12 @@ void WriteNpy(const std::filesystem::path& path, const Output& tensor) {
   // The data starts at a multiple of 64, after ten bytes of preamble and a newline.
   header.append(-(header.size() + 11) % 64, ' ').push_back('\n');
 
-  std::ofstream file(path, std::ios::binary);
-  file << kNpyMagic << '\1' << '\0' << static_cast<char>(header.size() % 256)
-       << static_cast<char>(header.size() / 256) << header;
-  file.write(static_cast<const char*>(tensor.data()),
-             static_cast<std::streamsize>(tensor.byte_count()));
-  file.close();
-  if (!file)
-    throw Error(TENON_FAILED,
-                std::format("cannot write '{}': {}", path.string(), std::strerror(errno)));
+  const std::string preamble{1, 0, static_cast<char>(header.size() % 256),
+                             static_cast<char>(header.size() / 256)};
+  WriteFile(path, {kNpyMagic,
+                   preamble,
+                   header,
+                   {static_cast<const char*>(tensor.data()), tensor.byte_count()}});
 }
 
 }  // namespace tenon::cli

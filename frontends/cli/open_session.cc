@@ -6,7 +6,7 @@ namespace tenon::cli {
 Session OpenSession(const Flags& flags) {
   const ProgressBar progress;
   SessionOptions options = flags.session;
-  options.monitor = progress.monitor();
+  if (options.monitor == nullptr) options.monitor = progress.monitor();
   options.precision = ParsePrecision(flags.precision);
   for (const std::string& option : flags.options) {
     const auto [name, value] = SplitAssignment(option, "--option PROVIDER.NAME=VALUE");

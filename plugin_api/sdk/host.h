@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "tenon/abi/ext/profiling.h"
 #include "tenon/abi/host.h"
 #include "tenon/sdk/error.h"
 #include "tenon/sdk/thread_pool.h"
@@ -30,6 +31,10 @@ class Host {
   template <class Table>
   const Table* Extension(const char* id) const {
     return static_cast<const Table*>(host_->get_extension(host_, id));
+  }
+
+  const tenon_profiling* profiling() const {
+    return Extension<tenon_profiling>(TENON_EXT_PROFILING);
   }
 
   ThreadPool thread_pool() const {

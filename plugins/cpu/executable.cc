@@ -50,6 +50,7 @@ class Executable final : public sdk::Executable {
   }
 
   void Execute(const sdk::Context& context, const sdk::Run& run) override {
+    const sdk::Profiler profiler(machine_.profiling, context);
     std::vector<tenon_tensor> slots(slot_count_);
     for (size_t i = 0; i < input_count_; ++i) slots[i] = run.input(i);
     std::vector<std::shared_ptr<const Plan>> plans;  // They own the shapes that slots point to.
@@ -64,8 +65,9 @@ class Executable final : public sdk::Executable {
       for (const size_t slot : planned.input_slots) inputs.push_back(slots[slot]);
       key.clear();
       planned.stage.AppendKey(inputs, key);
+      const auto make_plan = [&] { return MakePlan(machine_, constants_, planned.stage, inputs); };
       const Plan& plan = *plans.emplace_back(planned.plans.GetOrMake(
-          key, [&] { return MakePlan(machine_, constants_, planned.stage, inputs); }));
+          key, [&] { return profiler.Measure("new shapes", "plan", make_plan); }));
 
       outputs.clear();
       for (size_t i = 0; i < plan.outputs.size(); ++i) {
@@ -80,7 +82,9 @@ class Executable final : public sdk::Executable {
       const Frame frame{machine_.simd, machine_.pool, plan.places, inputs, outputs, arena};
       for (const Step& step : plan.steps) {
         context.ThrowIfCancelled();
-        sdk::AtNode(*step.node, [&] { step.run(frame); });
+        const sdk::Node& node = *step.node;
+        profiler.Measure(node.name.c_str(), node.op_type.c_str(),
+                         [&] { sdk::AtNode(node, [&] { step.run(frame); }); });
       }
     }
   }

@@ -11,6 +11,7 @@
 
 #include "plugins/cpu/simd/simd.h"
 #include "tenon/sdk/graph.h"
+#include "tenon/sdk/profiler.h"
 #include "tenon/sdk/thread_pool.h"
 
 namespace tenon::cpu {
@@ -19,6 +20,7 @@ namespace tenon::cpu {
 struct Machine {
   Simd simd;
   sdk::ThreadPool pool;
+  const tenon_profiling* profiling;
   bool fuses;
 };
 

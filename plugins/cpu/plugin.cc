@@ -41,7 +41,7 @@ class CpuProvider final : public sdk::Provider {
   CpuProvider(const sdk::Host& host, const Simd& simd)
       : Provider({.properties = TENON_DETERMINISTIC | TENON_CONCURRENT_RUNS | TENON_SURVIVES_FORK,
                   .devices = {sdk::StrCat("host processor (", simd.name, ")")}}),
-        machine_{simd, host.thread_pool(), host.optimize()},
+        machine_{simd, host.thread_pool(), host.profiling(), host.optimize()},
         cache_(host) {}
 
   Machine machine_;

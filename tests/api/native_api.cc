@@ -55,7 +55,7 @@ void CheckRuns(const char* model) {
                 [&] { run_on(std::as_bytes(std::span(pixels)).data() + 1); }));
 
   const tenon_monitor cancelled{TENON_MONITOR_SIZE, nullptr, nullptr,
-                                [](void* /*user*/) { return true; }};
+                                [](void* /*user*/) { return true; }, nullptr};
   Expect(Throws(TENON_CANCELLED, "cancelled", [&] { session->Run({images}, {}, &cancelled); }));
   Expect(Throws(TENON_CANCELLED, "cancelled",
                 [&] { tenon::Session(model, {.monitor = &cancelled}); }));

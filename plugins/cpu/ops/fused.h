@@ -20,6 +20,7 @@ void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match);
 
 inline void PlanWithEpilogue(Planner& planner, const sdk::EpilogueMatch& match,
                              sdk::ValueId /*output*/) {
+  planner.Begin(*match.head);  // Its time counts as the head's.
   (match.head->Is("Conv") ? PlanConv : PlanMatMul)(planner, match);
 }
 
