@@ -19,8 +19,10 @@ class Constants {
 
   const void* Pinned(const sdk::Weight& weight) const { return pinned_.at(weight.abi()).second; }
 
+  // Null if the weight is not kept in this form.
   const void* Packed(const sdk::Weight& weight, const std::string& recipe) const {
-    return packed_.at({weight.abi(), recipe}).get();
+    const auto found = packed_.find({weight.abi(), recipe});
+    return found != packed_.end() ? found->second.get() : nullptr;
   }
 
  private:

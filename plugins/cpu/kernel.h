@@ -32,6 +32,10 @@ struct Kernel {
   // How the kernel wants input kPackedInput arranged.
   Packing (*pack)(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) = nullptr;
 
+  // What it would rather have if that input is constant. Not used with optimisation off.
+  std::optional<WeightTransform> (*transform)(const Simd& simd, const sdk::Graph& graph,
+                                              const sdk::Node& node) = nullptr;
+
   // Why this type rules out input `index`, or "". An undefined type passes until the run.
   std::string TypeObjection(size_t index, sdk::ElementType type) const;
 };

@@ -71,7 +71,7 @@ Plan MakePlan(const Machine& machine, const Constants& constants, const sdk::Sta
   for (const sdk::Node& node : nodes) CheckTypes(node, values);
 
   Fusions fusions(stage, values);
-  if (machine.fuses) {
+  if (machine.optimizes) {
     fusions.Find(sdk::MatchAttention, PlanAttention);
     fusions.Find(sdk::MatchLayerNorm, PlanLayerNorm);
     fusions.Find(sdk::MatchEpilogue, PlanWithEpilogue);

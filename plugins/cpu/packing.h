@@ -1,6 +1,7 @@
 #ifndef TENON_PLUGINS_CPU_PACKING_H_
 #define TENON_PLUGINS_CPU_PACKING_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,14 @@ class Packing {
   int64_t element_count_ = 0;
   std::string recipe_;
   std::vector<Part> parts_;
+};
+
+// Arithmetic on constant weights that a faster method needs. Too slow to repeat in every run.
+struct WeightTransform {
+  std::string recipe;
+  int64_t element_count;
+  // False if these weights do not suit the method after all.
+  std::function<bool(const float* source, float* result, const sdk::ThreadPool& pool)> run;
 };
 
 }  // namespace tenon::cpu

@@ -21,7 +21,7 @@ struct Machine {
   Simd simd;
   sdk::ThreadPool pool;
   const tenon_profiling* profiling;
-  bool fuses;
+  bool optimizes;
 };
 
 using BufferId = int32_t;

@@ -116,6 +116,14 @@ Tensor Planner::Packed(const sdk::Node& node) {
   return packed.With(packing.batch());
 }
 
+std::optional<Tensor> Planner::Transformed(const sdk::Node& node) {
+  const sdk::Weight& weight = graph_.values[node.inputs[kPackedInput]].constant;
+  const auto transform = weight ? FindKernel(node)->transform(simd(), graph_, node) : std::nullopt;
+  const void* data = transform ? constants_.Packed(weight, transform->recipe) : nullptr;
+  if (data == nullptr) return std::nullopt;
+  return AddBuffer(TENON_FLOAT32, {}, {Kind::kFixed, 0, data});
+}
+
 void Planner::Copy(const Tensor& from, const Tensor& to) {
   if (to.count() == 0) return;
   AddStep([copy = StridedCopy(from.layout.BroadcastTo(to.shape()), to.layout,

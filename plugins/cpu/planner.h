@@ -36,6 +36,7 @@ class Planner {
           std::span<const sdk::TensorInfo> values);
 
   const Simd& simd() const { return machine_.simd; }
+  const sdk::Graph& graph() const { return graph_; }
   int64_t thread_count() const { return machine_.pool.thread_count(); }
   const sdk::TensorInfo& Info(sdk::ValueId value) const { return values_[value]; }
   sdk::Call CallOf(const sdk::Node& node) const { return {node, values_}; }
@@ -65,6 +66,9 @@ class Planner {
   // Input kPackedInput of a node as its kernel's `pack` arranges it. The layout is
   // Packing::batch().
   Tensor Packed(const sdk::Node& node);
+
+  // The same input as the kernel's `transform` made it, if it did.
+  std::optional<Tensor> Transformed(const sdk::Node& node);
 
   // Adds a step that copies `from`, broadcast, into `to`.
   void Copy(const Tensor& from, const Tensor& to);

@@ -65,6 +65,11 @@ const OperatorFamily kFamily{
 
 }  // namespace
 
+bool IsUnitWindow(const Node& node) {
+  const auto is_all_ones = [](const Shape& list) { return list == Shape(list.size(), 1); };
+  return is_all_ones(node.Ints("strides")) && is_all_ones(node.Ints("dilations"));
+}
+
 std::vector<WindowAxis> WindowOf(const Call& call) {
   const Node& node = call.node;
   const Shape& input = call[0].shape;

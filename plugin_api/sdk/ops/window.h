@@ -46,6 +46,9 @@ struct WindowAxis {
 // For Conv, MaxPool and AveragePool.
 std::vector<WindowAxis> WindowOf(const Call& call);
 
+// Whether all strides and dilations are 1.
+bool IsUnitWindow(const Node& node);
+
 inline int64_t ConvGroups(const Node& node) { return node.Int("group", 1); }
 
 inline bool AverageCountsPadding(const Node& node) { return node.Int("count_include_pad", 0) != 0; }

@@ -3,6 +3,7 @@
 #include "plugins/cpu/ops/normalization.h"
 #include "plugins/cpu/ops/product.h"
 #include "plugins/cpu/ops/sliding.h"
+#include "plugins/cpu/ops/winograd.h"
 
 namespace tenon::cpu {
 namespace {
@@ -89,7 +90,8 @@ const KernelFamily kFamily{
      .types = kFloat32,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
-     .pack = PackWeights},
+     .pack = PackWeights,
+     .transform = WinogradWeights},
 };
 
 }  // namespace
@@ -97,8 +99,12 @@ const KernelFamily kFamily{
 void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
   const sdk::Call call = planner.CallOf(node);
-  const Tensor weights = planner.Packed(node);
   const EpilogueTensors epilogue = EpilogueOf(planner, match);
+  if (const std::optional<Tensor> transformed = planner.Transformed(node)) {
+    planner.Set(match.output, PlanWinograd(planner, node, *transformed, epilogue));
+    return;
+  }
+  const Tensor weights = planner.Packed(node);
   if (IsDepthwise(node, call[1].shape)) {
     planner.Set(match.output, PlanSliding(planner, node, WindowOp::kConvolve, weights, epilogue));
     return;

@@ -11,16 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tenon::cpu::HWY_NAMESPACE {
 namespace {
 
-// Horner's rule, constant term first.
-template <class... Rest>
-HWY_INLINE Vector Polynomial(Vector x, float constant, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) {
-    return Splat(constant);
-  } else {
-    return hn::MulAdd(Polynomial(x, rest...), x, Splat(constant));
-  }
-}
-
 // Highway's functions are defined on part of the range only.
 HWY_INLINE Vector Exp(Vector x) {
   const Vector result = hn::Exp(kFloats, hn::Min(x, Splat(100)));
@@ -50,7 +40,7 @@ HWY_INLINE Vector Erf(Vector x) {
 
 // numerator * sigmoid(x)
 HWY_INLINE Vector TimesSigmoid(Vector numerator, Vector x) {
-  return hn::Div(numerator, hn::Add(Splat(1), Exp(hn::Neg(x))));
+  return hn::Div(numerator, hn::Add(Splat(1), QuickExp(hn::Neg(x))));
 }
 
 HWY_INLINE Vector HardSigmoid(Vector x, float alpha, float beta) {
@@ -162,7 +152,9 @@ void Unary(const sdk::Activation& function, const float* x, float* y, int64_t co
     case kReciprocal:
       return map([](Vector v) HWY_ATTR { return hn::Div(Splat(1), v); });
     case kSigmoid:
-      return map([](Vector v) HWY_ATTR { return TimesSigmoid(Splat(1), v); });
+      return map([](Vector v) HWY_ATTR {
+        return hn::IfThenElse(hn::IsNaN(v), v, TimesSigmoid(Splat(1), v));
+      });
     case kSilu:
       return map([](Vector v) HWY_ATTR { return TimesSigmoid(v, v); });
     case kSqrt:

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "hwy/contrib/math/math-inl.h"
 #include "plugins/cpu/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -59,11 +58,7 @@ HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, const SoftmaxO
     return;
   }
   const double total = Sum(count, [&](int64_t i, auto access) {
-    // Below this the power is subnormal: negligible, and slow on many processors.
-    const Vector floor = Splat(-87);
-    const Vector exponent = hn::Sub(access.Load(y + i), Splat(top));
-    const Vector power =
-        hn::IfThenElseZero(hn::Ge(exponent, floor), hn::Exp(kFloats, hn::Max(exponent, floor)));
+    const Vector power = QuickExp(hn::Sub(access.Load(y + i), Splat(top)));
     access.Store(power, y + i);
     return power;
   });

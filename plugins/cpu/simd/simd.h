@@ -128,6 +128,35 @@ struct WindowFunctions {
   void (*slide)(const WindowRow& row);
 };
 
+// One tile of a Winograd convolution's channels-last result, or the part of it that exists.
+struct WinogradOutput {
+  const float* points;  // [point, channel]
+  int64_t channels;
+  int64_t rows;
+  int64_t columns;
+  float* result;
+  int64_t row_stride;
+  int64_t pixel_stride;
+  Epilogue epilogue;
+};
+
+// The transforms between squares of pixels and the (tile + 2)^2 points at which they are
+// multiplied.
+struct WinogradMethod {
+  int64_t tile;
+  // From [9, count] to [points, count], for whole vectors. False if a weight is not safely finite.
+  bool (*kernels)(const float* taps, int64_t count, float* points);
+  // From one pointer per pixel of the square to points that lie `stride` apart. It writes whole
+  // vectors.
+  void (*input)(const float* const* pixels, int64_t channels, float* points, int64_t stride);
+  void (*output)(const WinogradOutput& tile);
+};
+
+struct WinogradFunctions {
+  WinogradMethod small;
+  WinogradMethod large;
+};
+
 // The loops of one instruction set.
 struct Simd {
   // The instruction sets that this processor runs, best first, such as "avx2".
@@ -141,6 +170,7 @@ struct Simd {
   ElementwiseFunctions elementwise;
   RowFunctions rows;
   WindowFunctions window;
+  WinogradFunctions winograd;
 };
 
 // `target` indexes Highway's dispatch tables.
@@ -148,6 +178,7 @@ GemmFunctions GemmFunctionsFor(size_t target);
 ElementwiseFunctions ElementwiseFunctionsFor(size_t target);
 RowFunctions RowFunctionsFor(size_t target);
 WindowFunctions WindowFunctionsFor(size_t target);
+WinogradFunctions WinogradFunctionsFor(size_t target);
 
 }  // namespace tenon::cpu
 

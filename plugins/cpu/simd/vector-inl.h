@@ -8,6 +8,7 @@
 #endif
 
 #include <limits>
+#include <numbers>
 
 #include "hwy/highway.h"
 #include "plugins/cpu/simd/simd.h"
@@ -53,6 +54,33 @@ HWY_INLINE void ForVectors(int64_t count, const Body& body) {
   if (index < count) body(index, Part{static_cast<size_t>(count - index)});
 }
 
+// Horner's rule, constant term first.
+template <class... Rest>
+HWY_INLINE Vector Polynomial(Vector x, float constant, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Splat(constant);
+  } else {
+    return hn::MulAdd(Polynomial(x, rest...), x, Splat(constant));
+  }
+}
+
+// e^x to two units in the last place, in half the steps of Highway's. It is 0 below -87.7, infinite
+// above 88.4, and anything for NaN.
+HWY_INLINE Vector QuickExp(Vector x) {
+  const hn::RebindToSigned<decltype(kFloats)> integers;
+  x = hn::Min(hn::Max(x, Splat(-88)), Splat(89));
+  // Adding this rounds x / ln 2 to an integer n, and leaves n's biased exponent in the lowest bits.
+  const Vector shifter = Splat(0x1.8p23F + 127);
+  const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), shifter);
+  const Vector n = hn::Sub(shifted, shifter);
+  // ln 2 comes in two parts, the first so short that its product with n is exact.
+  const Vector rest =
+      hn::NegMulAdd(n, Splat(1.42860682e-6F), hn::NegMulAdd(n, Splat(0.693145752F), x));
+  const Vector power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(integers, shifted)));
+  return hn::Mul(power, Polynomial(rest, 1.0F, 0.999999707F, 0.499991492F, 0.166676366F,
+                                   0.0418979759F, 0.00829030624F));
+}
+
 // Unlike the instructions of the same name, these pass NaN on, as ONNX wants.
 HWY_INLINE Vector Larger(Vector a, Vector b) {
   return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
@@ -63,8 +91,11 @@ HWY_INLINE Vector Smaller(Vector a, Vector b) {
 }
 
 HWY_INLINE Vector Clamped(Vector x, Vector low, Vector high) {
-  const Vector raised = hn::IfThenElse(hn::Lt(x, low), low, x);
-  return hn::IfThenElse(hn::Gt(raised, high), high, raised);
+#if HWY_ARCH_X86  // Its instructions give their second operand if either is NaN.
+  return hn::Min(high, hn::Max(low, x));
+#else
+  return Smaller(Larger(x, low), high);
+#endif
 }
 
 // Applies what of an epilogue is cheap enough to do in registers: all but an activation other than
