@@ -79,10 +79,9 @@ bool File::HasReliableTimes() const {
          type == F2FS_SUPER_MAGIC;
 }
 
-Bytes File::Map(size_t size, bool populate) const {
+Bytes File::Map(size_t size) const {
   if (size == 0) return {};
-  void* data =
-      mmap(nullptr, size, PROT_READ, MAP_SHARED | (populate ? MAP_POPULATE : 0), descriptor_, 0);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor_, 0);
   CheckSystem(data == MAP_FAILED ? -1 : 0, "mmap");
   return OwnedBytes(std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); }),
                     size);

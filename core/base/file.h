@@ -57,8 +57,8 @@ class File {
   // file has been synced. That holds on local disk filesystems, and not on tmpfs or NFS.
   bool HasReliableTimes() const;
 
-  // `populate` sets up all pages now, which is much cheaper than faulting them in one by one.
-  Bytes Map(size_t size, bool populate) const;
+  // Pages come in as they are first read, which the threads of a run then do in parallel.
+  Bytes Map(size_t size) const;
 
   void Write(std::string_view bytes) const;
 

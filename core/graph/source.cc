@@ -33,7 +33,7 @@ Bytes Source::Read(uint64_t offset, uint64_t size) {
   const std::scoped_lock lock(mutex_);
   sdk::Require(!is_closed_, "a weight that was not pinned is read after compile");
   if (!file_) return bytes_.Part(offset, size);
-  if (!bytes_.owner) bytes_ = file_->Map(identity_.size, /*populate=*/false);
+  if (!bytes_.owner) bytes_ = file_->Map(identity_.size);
   Bytes part = bytes_.Part(offset, size);
 
   // Giving pages back costs a system call, which only a large part is worth.

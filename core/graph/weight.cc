@@ -122,13 +122,13 @@ const void* Weight::Pin(Context& context) const {
   const auto* held = std::get_if<Held>(&origin_);
   if (held != nullptr && held->is_mapped) return pinned_.emplace(held->bytes).data();
 
-  // A copy is taken before the check, or the file could change between the two.
-  const Store::Build build = [&] {
-    Bytes bytes = Read(context);
-    if (std::holds_alternative<InSource>(origin_)) bytes = CopyBytes(bytes.view);
-    services.require_unchanged();
-    return bytes;
+  Bytes bytes;
+  const auto read = [&] {
+    bytes = Read(context);
+    // Without its owner, the store knows not to keep the user's own pages.
+    return std::holds_alternative<InSource>(origin_) ? Bytes{nullptr, bytes.view} : bytes;
   };
+  const Store::Build build{read, services.require_unchanged};
   if (!services.caches) return pinned_.emplace(services.store->BuildUnshared(build)).data();
   const EntryKey key{"core", sdk::StrCat("weight ", BytesOf(Digest(context)))};
   pinned_ = byte_count < kSmallWeightSize

@@ -61,16 +61,16 @@ BlobStore::BlobStore(Store& store, const Plugin& plugin)
 Bytes BlobStore::GetOrBuild(Context& context, const tenon_blob_key& key, tenon_blob_builder build,
                             void* closure) const {
   const WeightServices& services = context.services();
-  const Store::Build run_builder = [&] {
+  const auto run_builder = [&] {
     Context building = context.Nested();
     Writer writer(building);
     building.Check(build(closure, &building, &writer), "a blob's builder");
     sdk::Require(writer.bytes.owner != nullptr, "a blob's builder did not allocate");
-    // Otherwise new bytes could be stored under the old digest.
-    services.require_unchanged();
     return writer.bytes;
   };
-  if (!services.caches) return store_.BuildUnshared(run_builder);
+  // If a file has changed meanwhile, its new bytes would be stored under the old digest.
+  const Store::Build job{run_builder, services.require_unchanged};
+  if (!services.caches) return store_.BuildUnshared(job);
 
   Encoder text;
   text.Put(plugin_.version);
@@ -80,7 +80,7 @@ Bytes BlobStore::GetOrBuild(Context& context, const tenon_blob_key& key, tenon_b
     text.Put(key.weights[i] != nullptr ? Weight::From(key.weights[i]).Digest(context)
                                        : tenon_digest{});
   }
-  return store_.GetOrBuild({plugin_.name, text.bytes()}, sdk::Context(&context), run_builder);
+  return store_.GetOrBuild({plugin_.name, text.bytes()}, sdk::Context(&context), job);
 }
 
 }  // namespace tenon::core

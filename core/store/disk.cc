@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 Bytes MapShared(const File& file, const FileIdentity& identity) {
   static SharedBytes mappings;
   return mappings.GetOrMake(std::string(BytesOf(identity)),
-                            [&] { return file.Map(identity.size, /*populate=*/true); });
+                            [&] { return file.Map(identity.size); });
 }
 
 void WarnOnce(const Path& folder, std::string_view cause) {
@@ -106,7 +106,8 @@ std::optional<File> Disk::Lock(const EntryKey& key, const sdk::Context& context)
   return std::nullopt;
 }
 
-std::optional<Bytes> Disk::Publish(const EntryKey& key, std::string_view payload) {
+std::optional<Bytes> Disk::Publish(const EntryKey& key, std::string_view payload,
+                                   const std::function<void()>& confirm) {
   const Path path = key.PathIn(folders_.writable);
   const Path partial = Path(path).replace_extension(kPartialSuffix);
   try {
@@ -115,6 +116,7 @@ std::optional<Bytes> Disk::Publish(const EntryKey& key, std::string_view payload
     fs::remove(partial);  // A killed builder may have left one.
     const File file(partial, O_RDWR | O_CREAT | O_EXCL, 0400);
     Entry::Write(file, key.text, payload);
+    confirm();
     Backdate(file);
     if (folders_.seals) CheckSystem(fchmod(file.descriptor(), 0444), "chmod");
     // If it is gone, the cache has just been cleared, and the open file still serves this session.
@@ -126,6 +128,9 @@ std::optional<Bytes> Disk::Publish(const EntryKey& key, std::string_view payload
     unlink(partial.c_str());
     GiveUp(error.what());
     return std::nullopt;
+  } catch (...) {
+    unlink(partial.c_str());
+    throw;
   }
 }
 

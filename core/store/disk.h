@@ -39,7 +39,9 @@ class Disk {
   std::optional<File> Lock(const EntryKey& key, const sdk::Context& context);
 
   // Publishes an entry atomically, under its Lock, and gives it mapped. Nothing if it does not fit.
-  std::optional<Bytes> Publish(const EntryKey& key, std::string_view payload);
+  // `confirm` is called between writing and publishing, and may throw.
+  std::optional<Bytes> Publish(const EntryKey& key, std::string_view payload,
+                               const std::function<void()>& confirm);
 
   // Empty if there can be none.
   Path OwnFolder(const std::string& area);

@@ -131,7 +131,7 @@ std::vector<Inventory::Item> Inventory::RemoveDamaged() {
       return false;
     const std::optional<File> file = File::TryOpen(item.path);
     if (!file) return false;
-    const std::optional<Entry> entry = Entry::Parse(file->Map(file->Identity().size, true));
+    const std::optional<Entry> entry = Entry::Parse(file->Map(file->Identity().size));
     const bool is_sound =
         entry && entry->MatchesChecksum() &&
         EntryKey{area.filename(), std::string(entry->key)}.PathIn(root_) == item.path;

@@ -10,8 +10,11 @@ std::string ReasonFor(Miss miss) {
   return miss == Miss::kForeign ? "foreign" : "absent";
 }
 
-Bytes Owned(const Bytes& bytes) {
-  return bytes.owner && bytes.IsAligned(kAlignment) ? bytes : CopyBytes(bytes.view);
+Bytes BuildInMemory(const Store::Build& build) {
+  Bytes bytes = build.make();
+  if (!bytes.owner || !bytes.IsAligned(kAlignment)) bytes = CopyBytes(bytes.view);
+  build.confirm();
+  return bytes;
 }
 
 }  // namespace
@@ -23,18 +26,19 @@ Bytes Store::GetOrBuild(const EntryKey& key, const sdk::Context& context, const 
 
   std::optional<Bytes> built;
   const auto build_once = [&] {
-    if (!built) CountPacked(reason, built.emplace(build()).size());
+    if (!built) CountPacked(reason, built.emplace(build.make()).size());
     return *built;
   };
   if (const std::optional<File> lock = disk_.Lock(key, context)) {
     found = disk_.Find(key, /*in_sealed_too=*/false);
     if (const Bytes* bytes = std::get_if<Bytes>(&found))
       return CountMapped(*bytes, /*is_hit=*/true);
-    if (const std::optional<Bytes> published = disk_.Publish(key, build_once().view)) {
+    if (const std::optional<Bytes> published =
+            disk_.Publish(key, build_once().view, build.confirm)) {
       return CountMapped(*published, /*is_hit=*/false);
     }
   }
-  Bytes bytes = ShareInMemory(key, build_once);
+  Bytes bytes = ShareInMemory(key, {build_once, build.confirm});
   const std::scoped_lock lock(mutex_);
   if (!built) ++stats_.hits;
   return bytes;
@@ -43,14 +47,14 @@ Bytes Store::GetOrBuild(const EntryKey& key, const sdk::Context& context, const 
 Bytes Store::ShareInMemory(const EntryKey& key, const Build& build) {
   static SharedBytes memory;
   return memory.GetOrMake(key.area + '/' + key.text, [&] {
-    Bytes bytes = Owned(build());
+    Bytes bytes = BuildInMemory(build);
     CountPrivate(bytes.size());
     return bytes;
   });
 }
 
 Bytes Store::BuildUnshared(const Build& build) {
-  Bytes bytes = Owned(build());
+  Bytes bytes = BuildInMemory(build);
   CountPacked("cache off", bytes.size());
   CountPrivate(bytes.size());
   return bytes;
@@ -68,7 +72,7 @@ std::optional<Bytes> Store::FindCurrent(const EntryKey& key,
 std::optional<Bytes> Store::Replace(const EntryKey& key, const sdk::Context& context,
                                     std::string_view payload) {
   const std::optional<File> lock = disk_.Lock(key, context);
-  const std::optional<Bytes> published = lock ? disk_.Publish(key, payload) : std::nullopt;
+  const std::optional<Bytes> published = lock ? disk_.Publish(key, payload, [] {}) : std::nullopt;
   if (!published) return std::nullopt;
   return CountMapped(*published, /*is_hit=*/false);
 }

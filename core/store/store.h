@@ -24,8 +24,12 @@ struct StoreStats {
 // sessions of this process share. Any thread may use it.
 class Store {
  public:
-  // The bytes to store. Without an owner, they are copied if they are to stay in memory.
-  using Build = std::function<Bytes()>;
+  struct Build {
+    // The bytes to store. Without an owner, they are copied if they are to stay in memory.
+    std::function<Bytes()> make;
+    // Called once they are written or copied. It throws if they must not be kept after all.
+    std::function<void()> confirm;
+  };
 
   explicit Store(StoreFolders folders) : disk_(std::move(folders)) {}
 

@@ -26,7 +26,7 @@ class Constants {
   }
 
  private:
-  void Pin(const sdk::Context& context, const sdk::Weight& weight);
+  class Loader;
 
   std::map<const tenon_weight*, std::pair<sdk::Weight, const void*>> pinned_;
   std::map<std::pair<const tenon_weight*, std::string>, sdk::Blob> packed_;
