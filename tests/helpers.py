@@ -104,9 +104,9 @@ def assert_matches(actual, expected, tolerance=1e-5):
         np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * scale)
 
 
-def check(body, inputs, outputs="y", constants=None, *, opset=17):
+def check(body, inputs, outputs="y", constants=None, **model_keywords):
     """Compares with ONNX Runtime: on every instruction set, and with optimisation off."""
-    proto = model(body, inputs, outputs, constants, opset=opset)
+    proto = model(body, inputs, outputs, constants, **model_keywords)
     expected = reference(proto, inputs)
     variants = [{"options": {"cpu.isa": isa}, "threads": 3} for isa in ISAS]
     for keywords in [*variants, {"optimize": False, "threads": 1}]:

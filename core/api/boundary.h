@@ -27,13 +27,20 @@ struct tenon_session {
 
 namespace tenon::core {
 
+// For when there is no memory even for an error. It is never freed.
+inline tenon_error out_of_memory{TENON_OUT_OF_MEMORY, "out of memory"};
+
 // Runs the body of an API function, and returns an exception as an error.
 template <class Body>
 tenon_error* ApiCall(const Body& body) noexcept {
   const ForkGuard guard;
   tenon_error* error = nullptr;
   sdk::Catching(body, [&](tenon_code code, const char* message) {
-    error = new tenon_error{code, message};
+    try {
+      error = new tenon_error{code, message};
+    } catch (const std::bad_alloc&) {
+      error = &out_of_memory;
+    }
     return code;
   });
   return error;

@@ -109,7 +109,9 @@ tenon_code tenon_error_code(const tenon_error* error) { return error->code; }
 
 const char* tenon_error_message(const tenon_error* error) { return error->message.c_str(); }
 
-void tenon_error_release(tenon_error* error) { delete error; }
+void tenon_error_release(tenon_error* error) {
+  if (error != &core::out_of_memory) delete error;
+}
 
 tenon_error* tenon_session_create(const tenon_session_config* config, tenon_session** session) {
   return core::ApiCall([&] {

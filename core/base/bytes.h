@@ -27,6 +27,10 @@ struct Bytes {
 // Uninitialised memory. Large blocks ask for huge pages, which fault and translate faster.
 std::shared_ptr<void> AllocateMemory(size_t size, size_t alignment = kAlignment);
 
+// Zeros. A large block comes straight from the system and goes straight back, so that buffers which
+// are used once do not linger in the heap.
+std::shared_ptr<void> AllocateZeroed(size_t size);
+
 inline Bytes OwnedBytes(const std::shared_ptr<void>& memory, size_t size) {
   return {memory, {static_cast<const char*>(memory.get()), size}};
 }

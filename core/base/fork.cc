@@ -34,6 +34,8 @@ void InChild() {
 
 uint32_t ForkCount() { return fork_count.load(std::memory_order_relaxed); }
 
+void MarkThreadAsHelper() { ++call_depth; }
+
 ForkGuard::ForkGuard() {
   if (call_depth++ == 0) pthread_rwlock_rdlock(&calls);
 }

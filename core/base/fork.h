@@ -8,6 +8,9 @@ namespace tenon::core {
 // How many forks lie between the process that loaded Tenon and this one.
 uint32_t ForkCount();
 
+// For a thread that only ever works within other threads' calls.
+void MarkThreadAsHelper();
+
 // Held for the length of every call into Tenon. A fork on another thread waits for it, so a child
 // never inherits a held lock or a half-updated cache.
 class ForkGuard {

@@ -13,8 +13,8 @@ struct Library::Handle {
 
 Path CoreLibraryPath() {
   // Resolved once, since the loader may have a path relative to a working directory that changes.
-  static const Path path = std::filesystem::canonical(boost::dll::this_line_location());
-  return path;
+  static const Path kPath = std::filesystem::canonical(boost::dll::this_line_location());
+  return kPath;
 }
 
 Library::Library(const Path& path) : handle_(std::make_shared<Handle>()) {

@@ -12,14 +12,14 @@ namespace tenon::core {
 namespace {
 
 const Reader& LoadReader() {
-  static const Reader* const reader = [] {
+  static const Reader* const kReader = [] {
     const Library library(CoreLibraryPath().replace_filename(kReaderLibrary));
     library.NeverUnload();  // Protobuf does not survive it.
     GetReader* const get = library.Find<GetReader>(kReaderSymbol);
     if (get == nullptr) sdk::Fail(TENON_FAILED, kReaderLibrary, " is not Tenon's");
     return get();
   }();
-  return *reader;
+  return *kReader;
 }
 
 class Handles final : public ReaderHost {

@@ -1,7 +1,5 @@
 #include "core/providers/blob_store.h"
 
-#include <cstring>
-
 #include "core/graph/encoding.h"
 #include "core/graph/weight.h"
 
@@ -24,9 +22,9 @@ struct Writer : tenon_blob_writer {
       Writer& self = *static_cast<Writer*>(abi);
       return sdk::Guard(&self.context, [&] {
         sdk::Require(!self.bytes.owner, "a blob's builder allocated twice");
-        const std::shared_ptr<void> memory = AllocateMemory(byte_count);
         // Whatever the builder skips must not be other memory's leftovers, on their way to a disk.
-        *data = std::memset(memory.get(), 0, byte_count);
+        const std::shared_ptr<void> memory = AllocateZeroed(byte_count);
+        *data = memory.get();
         self.bytes = OwnedBytes(memory, byte_count);
       });
     };

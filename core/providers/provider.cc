@@ -41,6 +41,13 @@ std::string OpsetObjection(const Plugin& plugin, const sdk::Node& node) {
                      known->second);
 }
 
+// Why the provider's arithmetic is less exact than the user allows, or "".
+std::string PrecisionObjection(tenon_precision arithmetic, tenon_precision allowed) {
+  if (arithmetic == TENON_PRECISION_MODEL || arithmetic == allowed) return "";
+  const char* name = arithmetic == TENON_PRECISION_FLOAT16 ? "f16" : "bf16";
+  return sdk::StrCat("it computes in ", name, "; to allow that, set the precision to ", name);
+}
+
 }  // namespace
 
 Provider::Provider(Plugin plugin, const HostServices& services,
@@ -101,9 +108,11 @@ std::vector<std::string> Provider::Devices() const {
 std::vector<Claim> Provider::ClaimNodes(Context& context, const sdk::Graph& graph,
                                         std::vector<bool> offered) {
   Claims claims(std::move(offered));
+  const std::string too_coarse = PrecisionObjection(abi_->arithmetic, precision);
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     if (!claims.offered[id]) continue;
-    claims.answers[id].reason = OpsetObjection(plugin_, graph.nodes[id]);
+    claims.answers[id].reason =
+        too_coarse.empty() ? OpsetObjection(plugin_, graph.nodes[id]) : too_coarse;
     claims.offered[id] = claims.answers[id].reason.empty();
   }
   Context call = context.Nested();

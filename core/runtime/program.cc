@@ -74,9 +74,8 @@ Program::Program(Context& context, const Model& model, std::span<Provider* const
     std::vector<Slot> slots;
     for (const sdk::ValueId id : values) {
       const auto [entry, is_new] = slot_of.try_emplace(id, slots_.size());
-      if (is_new)
-        slots_.push_back(
-            {.type = graph.values[id].type.element_type, .constant = graph.values[id].constant});
+      const sdk::Value& value = graph.values[id];
+      if (is_new) slots_.push_back({.type = value.type.element_type, .constant = value.constant});
       slots.push_back(entry->second);
     }
     return slots;

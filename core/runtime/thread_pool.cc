@@ -112,6 +112,7 @@ class alignas(kCacheLine) Workers::Worker {
 
   void Serve() {
     pthread_setname_np(pthread_self(), "tenon-worker");
+    MarkThreadAsHelper();
     while (true) {
       uintptr_t state = Await();
       if (state == kStopped) return;

@@ -91,7 +91,8 @@ std::variant<Bytes, Miss> Disk::FindIn(const Path& root, const EntryKey& key) tr
 std::optional<File> Disk::Lock(const EntryKey& key, const sdk::Context& context) try {
   if (!Prepare()) return std::nullopt;
   // Each entry is one byte of one file, so there are no lock files to clean up.
-  File file(folders_.writable / kFormatFolder / "lock", O_RDWR | O_CREAT, 0600);
+  File file(folders_.writable / kFormatFolder / "lock", O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+  if (folders_.seals) CheckSystem(fchmod(file.descriptor(), 0644), "chmod");
   struct flock range{
       .l_type = F_WRLCK, .l_start = static_cast<off_t>(key.Name()[0] >> 2), .l_len = 1};
   for (auto pause = 100us; fcntl(file.descriptor(), F_OFD_SETLK, &range) != 0;

@@ -31,9 +31,9 @@ Bytes ReadWhole(const Path& path, size_t size_if_unknown = 0) {
 }  // namespace
 
 Hash Journal::StampOf(const FileIdentity& identity) {
-  static const std::string boot(ReadWhole("/proc/sys/kernel/random/boot_id", 64).view);
+  static const std::string kBoot(ReadWhole("/proc/sys/kernel/random/boot_id", 64).view);
   // Without a boot id, a stamp holds for this process alone.
-  return HashOf(sdk::StrCat(BytesOf(identity), boot, boot.empty() ? getpid() : 0));
+  return HashOf(sdk::StrCat(BytesOf(identity), kBoot, kBoot.empty() ? getpid() : 0));
 }
 
 Journal::Journal(const Path& root)
@@ -61,7 +61,7 @@ void Journal::NoteUse(const std::map<Hash, Hash>& stamps_by_name) {
     Compact([](const std::string&) { return true; });
   }
   try {
-    File(path_, O_WRONLY | O_APPEND | O_CREAT, 0600).Write(added);
+    File(path_, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, 0600).Write(added);
   } catch (const std::system_error&) {
     return;
   }
@@ -84,7 +84,7 @@ void Journal::Compact(const std::function<bool(const std::string&)>& keep) const
   // In place: whatever a racing reader or writer makes of it is at worst a record that matches
   // nothing.
   try {
-    File(path_, O_WRONLY | O_TRUNC | O_APPEND).Write(kept);
+    File(path_, O_WRONLY | O_TRUNC | O_APPEND | O_NOFOLLOW).Write(kept);
   } catch (const std::system_error&) {
     return;
   }

@@ -52,9 +52,10 @@ std::vector<int64_t> CompleteShape(const tenon_value_info& input,
                                    const std::vector<tenon_value_info>& all, const Shapes& given) {
   if (const auto found = given.find(input.name); found != given.end()) return found->second;
   const tenon_type& type = *input.type;
-  if (type.rank == TENON_DYNAMIC)
+  if (type.rank == TENON_DYNAMIC) {
     Reject(
         std::format("the model leaves the shape of '{0}' open; give --shape {0}=...", input.name));
+  }
   std::map<std::string_view, int64_t> sizes;
   for (const tenon_value_info& other : all) {
     const auto found = given.find(other.name);

@@ -14,7 +14,6 @@ namespace tenon::python {
 namespace {
 
 namespace nb = nanobind;
-using namespace nb::literals;
 
 // A model's names need not be valid UTF-8.
 nb::object Text(const char* text) {
@@ -108,7 +107,7 @@ void Define(nb::module_& module) {
       });
 
   nb::class_<NativeSession>(module, "Session")
-      .def("__init__", Create, "model"_a, "options"_a, "initializers"_a)
+      .def("__init__", Create, nb::arg("model"), nb::arg("options"), nb::arg("initializers"))
       .def("run", Run)
       .def("inputs", [](const NativeSession& self) { return Describe(self.inputs); })
       .def("outputs", [](const NativeSession& self) { return Describe(self.session.outputs()); })

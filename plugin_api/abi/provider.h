@@ -41,7 +41,8 @@ struct tenon_provider {
   size_t size;
   uint64_t properties;
 
-  // The least exact arithmetic that it uses under the host's `precision`.
+  // The least exact arithmetic that it uses. If the host's `precision` does not allow that, it is
+  // offered no node.
   tenon_precision arithmetic;
 
   // The devices that it found, as users should read them.

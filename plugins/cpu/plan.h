@@ -48,7 +48,7 @@ struct Frame {
   template <class T>
   T* operator[](Ref<T> ref) const {
     if (ref.buffer == kNoBuffer) return nullptr;
-    return static_cast<T*>(static_cast<void*>(Start(places[ref.buffer]) + ref.byte_offset));
+    return reinterpret_cast<T*>(Start(places[ref.buffer]) + ref.byte_offset);
   }
 
   std::byte* Start(const BufferPlace& place) const {

@@ -1,5 +1,7 @@
 """The `tenon` command."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
@@ -121,3 +123,12 @@ def test_bench():
     assert 0 < latency["min"] <= latency["p50"] <= latency["p90"] <= latency["p99"]
     assert cold["cache"]["threads"] == 1 and cold["cache"]["miss_reasons"] == {"absent": 4}
     assert "4 hits, 0 misses; 0 B packed" in cli("bench", DIGITS, "--seconds", 0).stdout
+
+
+def test_bench_traces_the_start_and_each_node(tmp_path):
+    cli("bench", DIGITS, "--seconds", 0, "--trace", tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert {"load", "compile", "plan", "Conv", "Softmax"} <= {event["cat"] for event in events}
+    *nodes, partition = events[-4:]
+    assert (partition["name"], partition["cat"], partition["ph"]) == ("cpu", "partition", "X")
+    assert all(0 <= node["ts"] - partition["ts"] <= partition["dur"] for node in nodes)

@@ -103,6 +103,15 @@ def test_a_newer_opset_is_not_offered():
     }
 
 
+def test_less_precision_than_the_models_needs_the_users_consent():
+    for precision in (None, "f16"):
+        declined = split(DIAMOND, "bf16_only", precision=precision).explain()[0]["declined"]
+        assert declined == {
+            "partial": "it computes in bf16; to allow that, set the precision to bf16"
+        }
+    assert split(DIAMOND, "bf16_only", precision="bf16").explain()[0]["provider"] == "partial"
+
+
 def test_a_custom_operator_is_just_a_plugin():
     runner = split(model("t = test.Twice(x) y = Neg(t)", {"x": ones(2)}))
     assert runner.run(None, {"x": f32([1, 2])})[0].tolist() == [-2, -4]

@@ -51,6 +51,14 @@ def test_equal_bytes_with_another_meaning(tmp_path):
         )
 
 
+def test_equal_bytes_of_another_type(tmp_path):
+    halves = np.ones((256, 256), np.float16)
+    for w in [halves, halves.view(np.int16)] * 2:
+        proto = model("f = Cast<to=1>(w) y = MatMul(x, f)", {"x": ones(1, 256)}, "y", {"w": w})
+        (y,) = tenon.Session(save(proto, tmp_path / "m.onnx")).run(None, {"x": ones(1, 256)})
+        assert (y == 256 * float(w[0, 0])).all()
+
+
 def test_a_conv_with_and_without_its_bias(tmp_path):
     for operands, expected in [("x, w", 8), ("x, w, b", 9)] * 2:
         x, constants = ones(1, 8, 4, 4), {"w": ones(8, 8, 1, 1), "b": ones(8)}

@@ -197,3 +197,31 @@ def test_results_do_not_depend_on_the_thread_count():
     first, *others = (session(proto, threads=n).run(None, {"x": x})[0] for n in (1, 2, 3, 7))
     for other in others:
         np.testing.assert_array_equal(other, first)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_winograd(seed):
+    random = np.random.default_rng(seed)
+    ins, outs = ints(random.choice([16, 17, 24, 63, 64, 65, 130, 400], 2))
+    height, width = ints(random.choice([3, 4, 5, 7, 8, 13, 14, 30], 2))
+    x, w = rnd(1 + seed % 3, ins, height, width), rnd(outs, ins, 3, 3) / np.float32(ins)
+    conv = f"Conv<pads={ints(random.integers(0, 3, 4))}>"
+    activation = ["Relu", "Tanh"][seed % 2]
+    body = f"r = {conv}(x, w) c = {conv}(x, u, b) s = Add(c, r) y = {activation}(s)"
+    # Declared sizes choose the method, so both kinds of model are needed to reach each.
+    for dynamic in (True, False):
+        check(body, {"x": x}, "y", {"w": w, "u": w[::-1], "b": rnd(outs)}, dynamic=dynamic)
+
+
+def test_winograd_keeps_what_is_not_finite_within_its_image():
+    x, w = rnd(3, 16, 20, 20), rnd(16, 16, 3, 3)
+    x[1, 2, 9, 9] = np.inf
+    y = run("y = Conv(x, w)", {"x": x}, "y", {"w": w})
+    assert not np.isfinite(y[1, :, 7:10, 7:10]).any()
+    assert np.isfinite(y[[0, 2]]).all() and np.isfinite(y[1, :, 12:]).all()
+
+
+def test_weights_that_are_not_finite_get_the_direct_method():
+    w = rnd(16, 16, 3, 3)
+    w[5, 2, 0, 1] = np.inf
+    check("y = Conv(x, w)", {"x": rnd(1, 16, 20, 20)}, "y", {"w": w})

@@ -236,12 +236,14 @@ static tenon_code CreateProvider(const tenon_host* host, tenon_context* context,
     return context->fail(context, TENON_NOT_FOUND, "no device is attached");
   static const char* const kDevices[] = {"a test device"};
   Provider* self = calloc(1, sizeof(Provider));
-  self->abi = (tenon_provider){.size = TENON_PROVIDER_SIZE,
-                               .device_count = 1,
-                               .device_names = kDevices,
-                               .claim = Claim,
-                               .compile = Compile,
-                               .destroy = DestroyProvider};
+  self->abi = (tenon_provider){
+      .size = TENON_PROVIDER_SIZE,
+      .arithmetic = HasQuirk(host, "bf16_only") ? TENON_PRECISION_BFLOAT16 : TENON_PRECISION_MODEL,
+      .device_count = 1,
+      .device_names = kDevices,
+      .claim = Claim,
+      .compile = Compile,
+      .destroy = DestroyProvider};
   self->host = host;
   *provider = &self->abi;
   return TENON_OK;

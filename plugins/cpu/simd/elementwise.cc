@@ -164,8 +164,11 @@ void Unary(const sdk::Activation& function, const float* x, float* y, int64_t co
   }
 }
 
+namespace {
+
 ElementwiseFunctions ElementwiseTable() { return {Unary, Binary}; }
 
+}  // namespace
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -189,9 +189,9 @@ void Multiply(const GemmBlock& block) {
   }
 }
 
-}  // namespace
-
 GemmFunctions GemmTable() { return {kLanes, kTileRows, kPanelWidth, kSliceDepth, Multiply}; }
+
+}  // namespace
 
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

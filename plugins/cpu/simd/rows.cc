@@ -157,9 +157,9 @@ HWY_FLATTEN void ReduceColumns(sdk::Reduction op, const float* x, int64_t rows, 
   });
 }
 
-}  // namespace
-
 RowFunctions RowTable() { return {Softmax, LayerNorm, ReduceRow, ReduceColumns}; }
+
+}  // namespace
 
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -118,9 +118,9 @@ void Slide(const WindowRow& row) {
   }
 }
 
-}  // namespace
-
 WindowFunctions WindowTable() { return {Slide}; }
+
+}  // namespace
 
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

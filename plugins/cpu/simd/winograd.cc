@@ -174,9 +174,9 @@ WinogradMethod MethodOf() {
   return {Method::kTile, TransformKernels<Method>, TransformInput<Method>, TransformOutput<Method>};
 }
 
-}  // namespace
-
 WinogradFunctions WinogradTable() { return {MethodOf<TwoByTwo>(), MethodOf<FourByFour>()}; }
+
+}  // namespace
 
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
