@@ -10,12 +10,6 @@
 
 namespace tenon::core {
 
-namespace {
-
-constexpr size_t kHugePage = size_t{2} << 20;
-
-}  // namespace
-
 std::shared_ptr<void> AllocateMemory(size_t size, size_t alignment) {
   const bool is_large = size >= kHugePage;
   void* data = nullptr;

@@ -10,6 +10,7 @@
 namespace tenon::core {
 
 inline constexpr size_t kAlignment = 64;
+inline constexpr size_t kHugePage = size_t{2} << 20;
 
 // Read-only bytes, with whatever keeps them alive.
 struct Bytes {

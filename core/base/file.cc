@@ -83,6 +83,8 @@ Bytes File::Map(size_t size) const {
   if (size == 0) return {};
   void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor_, 0);
   CheckSystem(data == MAP_FAILED ? -1 : 0, "mmap");
+  // What has to come from the disk then comes as huge pages, which later starts map at once.
+  if (size >= kHugePage) madvise(data, size, MADV_HUGEPAGE);
   return OwnedBytes(std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); }),
                     size);
 }
