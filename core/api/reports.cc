@@ -58,9 +58,13 @@ Json DescribeStats(const Session& session) {
   const StoreStats stats = session.stats();
   uint64_t misses = 0;
   for (const auto& [reason, count] : stats.misses) misses += count;
-  return {{"cache_hits", stats.hits},           {"cache_misses", misses},
-          {"miss_reasons", stats.misses},       {"packed_bytes", stats.packed_bytes},
-          {"mapped_bytes", stats.mapped_bytes}, {"private_weight_bytes", stats.private_bytes},
+  return {{"cache_hits", stats.hits},
+          {"cache_misses", misses},
+          {"miss_reasons", stats.misses},
+          {"packed_bytes", stats.packed_bytes},
+          {"unstored_bytes", stats.unstored_bytes},
+          {"mapped_bytes", stats.mapped_bytes},
+          {"private_weight_bytes", stats.private_bytes},
           {"threads", session.thread_count()}};
 }
 

@@ -40,7 +40,11 @@ Bytes Store::GetOrBuild(const EntryKey& key, const sdk::Context& context, const 
   }
   Bytes bytes = ShareInMemory(key, {build_once, build.confirm});
   const std::scoped_lock lock(mutex_);
-  if (!built) ++stats_.hits;
+  if (built) {
+    stats_.unstored_bytes += bytes.size();
+  } else {
+    ++stats_.hits;
+  }
   return bytes;
 }
 
@@ -57,6 +61,8 @@ Bytes Store::BuildUnshared(const Build& build) {
   Bytes bytes = BuildInMemory(build);
   CountPacked("cache off", bytes.size());
   CountPrivate(bytes.size());
+  const std::scoped_lock lock(mutex_);
+  stats_.unstored_bytes += bytes.size();
   return bytes;
 }
 

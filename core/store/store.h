@@ -16,6 +16,7 @@ struct StoreStats {
   uint64_t hits = 0;
   std::map<std::string, uint64_t> misses;  // By reason.
   uint64_t packed_bytes = 0;               // Built by this session.
+  uint64_t unstored_bytes = 0;             // Built, but not written to the disk.
   uint64_t mapped_bytes = 0;               // Pages of the store's files, shared among processes.
   uint64_t private_bytes = 0;              // Memory that this session added to its process.
 };

@@ -52,7 +52,7 @@ int WarmCommand(const Flags& flags) {
   } else {
     std::cout << CacheText(stats) << '\n';
   }
-  if (stats["packed_bytes"] > stats["mapped_bytes"]) {
+  if (stats["unstored_bytes"] != 0) {
     throw Error(TENON_FAILED, "not all that was packed could be written to the cache");
   }
   return 0;

@@ -19,6 +19,17 @@ cc_library(
     deps = ["//plugin_api/abi"],
 )
 
+filegroup(
+    name = "sources",
+    srcs = glob(
+        [
+            "**/*.cc",
+            "**/*.h",
+        ],
+        exclude = ["**/*_test.cc"],
+    ),
+)
+
 # The definitions register themselves, so nothing refers to them.
 cc_library(
     name = "operators",

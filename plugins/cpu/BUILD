@@ -58,9 +58,24 @@ cc_library(
     alwayslink = True,
 )
 
+# The version keys the weight cache. With a digest of the sources in it, a build between two releases
+# never reads what another build packed differently.
+genrule(
+    name = "source_digest",
+    srcs = glob([
+        "**/*.cc",
+        "**/*.h",
+    ]) + ["//plugin_api/sdk:sources"],
+    outs = ["source_digest.h"],
+    cmd = "echo \"#define TENON_SOURCE_DIGEST \\\"$$(cat $(SRCS) | sha256sum | cut -c1-12)\\\"\" > $@",
+)
+
 tenon_plugin(
     name = "cpu",
-    srcs = ["plugin.cc"],
+    srcs = [
+        "plugin.cc",
+        "source_digest.h",
+    ],
     local_defines = [VERSION_DEFINE],
     visibility = ["//:__pkg__"],
     deps = [":kernels"],

@@ -2,6 +2,7 @@
 
 #include "plugins/cpu/executable.h"
 #include "plugins/cpu/kernel.h"
+#include "plugins/cpu/source_digest.h"
 #include "tenon/sdk/provider.h"
 
 namespace tenon::cpu {
@@ -55,11 +56,12 @@ constexpr tenon_option_spec kOptions[] = {
                     "The instruction set: best, or one such as avx512, avx2 or sse2"),
 };
 
-constexpr tenon_plugin kPlugin = sdk::DefinePlugin<CpuProvider>({.name = "cpu",
-                                                                 .version = TENON_VERSION,
-                                                                 .opsets = kOpsets,
-                                                                 .options = kOptions,
-                                                                 .may_unload = true});
+constexpr tenon_plugin kPlugin =
+    sdk::DefinePlugin<CpuProvider>({.name = "cpu",
+                                    .version = TENON_VERSION "+" TENON_SOURCE_DIGEST,
+                                    .opsets = kOpsets,
+                                    .options = kOptions,
+                                    .may_unload = true});
 
 }  // namespace
 }  // namespace tenon::cpu

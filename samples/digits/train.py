@@ -1,4 +1,4 @@
-"""Trains digits.onnx: ./dev python samples/digits/train.py, with torch and scikit-learn installed.
+"""Trains digits.onnx. It needs torch, onnx and scikit-learn, and not Tenon.
 
 The data is scikit-learn's copy of "Optical Recognition of Handwritten Digits" by E. Alpaydin and
 C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).

@@ -88,6 +88,8 @@ def test_a_newer_model_names_both_versions(keywords, message):
         ("y = Neg(x) y = Abs(x)", "'y' is defined twice"),
         ("a = Neg(y) y = Neg(a)", "depends on a cycle"),
         ("y = Neg(x, x)", "input size 2"),
+        ("y = GatherND<batch_dims=-9>(x, i)", "batch_dims -9 is out of range"),
+        ("y, m = LayerNormalization<axis=2147483648>(x, x)", "axis 2147483648 is out of range"),
         ("y = Neg<bogus=1>(x)", "Unrecognized attribute: bogus"),
         ("y = Add(x, i)", r"Add.*tensor\(int64\)"),
     ],

@@ -47,6 +47,7 @@ def test_a_model_larger_than_the_limit_still_runs(tmp_path, cache_dir, monkeypat
     assert 0 < size(cache_dir) <= 100_000
     assert 0 < again["packed_bytes"] < cold["packed_bytes"]
     assert capfd.readouterr().err.count("does not fit its limit of 100000 bytes") == 1
+    assert "not all that was packed" in cli("cache", "warm", path, status=1).stderr
 
 
 def test_the_default_limit(tmp_path, cache_dir, monkeypatch):

@@ -69,6 +69,21 @@ void AddDefault(onnx::NodeProto& node, const onnx::AttributeProto& attribute) {
     *node.add_attribute() = attribute;
 }
 
+// onnx's inference indexes by some of these unchecked, or after cutting them to 32 bits.
+void CheckAxes(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+  constexpr int64_t kMaxAxis = 1 << 15;
+  for (const onnx::NodeProto& node : nodes) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      const std::string& name = attribute.name();
+      if (!node.domain().empty() || (name != "axis" && name != "batch_dims")) continue;
+      if (attribute.i() < (name == "axis" ? -kMaxAxis : 0) || attribute.i() > kMaxAxis) {
+        sdk::Fail(TENON_INVALID_MODEL, NodeText(node), ": ", name, " ", attribute.i(),
+                  " is out of range");
+      }
+    }
+  }
+}
+
 // The inliner finds types only among the annotations.
 void AnnotateInitializers(onnx::GraphProto& graph) {
   for (const onnx::TensorProto& tensor : graph.initializer()) {
@@ -168,12 +183,14 @@ std::map<OperatorId, ResolvedOperator> CheckAndInfer(onnx::ModelProto& model,
   NormalizeDomains(model);
   UpgradeOldInputs(model);
   onnx::checker::check_function_call_cycles(model);
+  for (const onnx::FunctionProto& function : model.functions()) CheckAxes(function.node());
   // One operator at a time, so that the calls within its body get their defaults and types first.
   // One that stays is left to the providers to decline.
   std::vector<OperatorId> pending = request.inlined;
   for (const OperatorId* inlined = nullptr;;) {
     SortNodes(*model.mutable_graph());
     std::map<OperatorId, ResolvedOperator> operators = CheckNodes(model);
+    CheckAxes(model.graph().node());
     Infer(model, host);
     if (inlined != nullptr && operators.contains(*inlined))
       pending.erase(pending.begin() + (inlined - pending.data()));
