@@ -62,7 +62,9 @@ def _start(
     folder.mkdir(exist_ok=True)
     os.sync()  # So that no start pays for the writes of the one before.
     command = [sys.executable, "-m", "bench.start_once", name, model.name, str(threads), folder]
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE) as process:
+    # NumPy's own workers spin for a tenth of a second after its import, and would take a core.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, env=environment) as process:
         peak = 0.0
         while watch and process.poll() is None:
             peak = max(peak, private_megabytes(process.pid))
