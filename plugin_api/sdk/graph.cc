@@ -17,7 +17,10 @@ Type TypeFromAbi(const tenon_type& abi) {
   Type type{abi.kind, abi.element_type, abi.rank != TENON_DYNAMIC};
   if (type.has_rank) {
     type.shape.assign(abi.dims, abi.dims + abi.rank);
-    type.dim_names.assign(abi.dim_names, abi.dim_names + abi.rank);
+    const std::span names(abi.dim_names, abi.rank);
+    if (std::any_of(names.begin(), names.end(), [](const char* name) { return *name != '\0'; })) {
+      type.dim_names.assign(names.begin(), names.end());
+    }
   }
   if (abi.contained != nullptr)
     type.contained = std::make_shared<Type>(TypeFromAbi(*abi.contained));

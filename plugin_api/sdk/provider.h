@@ -15,7 +15,7 @@
 
 namespace tenon::sdk {
 
-// A graph that the host has handed over for the current call. To keep it, copy it as a Graph.
+// A graph that the host has handed over for the current call. To keep it, move it into a Graph.
 class HostGraph : public Graph {
  public:
   explicit HostGraph(const tenon_graph* abi) : Graph(FromAbi(*abi)), abi_(abi) {}
@@ -63,7 +63,7 @@ class Provider : private tenon_provider {
   virtual Verdict Claim(const Context& context, const Graph& graph, const Node& node) = 0;
 
   // An Error with TENON_UNSUPPORTED passes the subgraph on to the next provider.
-  virtual std::unique_ptr<Executable> Compile(const Context& context, const HostGraph& graph) = 0;
+  virtual std::unique_ptr<Executable> Compile(const Context& context, HostGraph graph) = 0;
 
   // Hands ownership to the host.
   static tenon_provider* Release(std::unique_ptr<Provider> provider) { return provider.release(); }

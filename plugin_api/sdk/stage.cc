@@ -43,8 +43,8 @@ void InferNode(const Operator& op, const Node& node, std::span<TensorInfo> value
   }
 }
 
-std::vector<Stage> Stage::Split(const Context& context, const Graph& graph) {
-  const Wiring wiring(graph);
+std::vector<Stage> Stage::Split(const Context& context, Graph graph) {
+  Wiring wiring(graph);
   std::vector<Stage> stages;
   std::vector<NodeId> nodes;
   std::vector<bool> evaluable(graph.values.size());
@@ -71,13 +71,19 @@ std::vector<Stage> Stage::Split(const Context& context, const Graph& graph) {
     nodes.push_back(id);
     if (CanEvaluate(graph, node, is_known)) evaluable[node.outputs.at(0)] = true;
   }
-  finish();
+  if (stages.empty()) {  // The usual case, which needs no copy.
+    Subgraph whole{{}, graph.inputs, graph.outputs};
+    whole.graph = std::move(graph);
+    stages.push_back(Stage(context, std::move(whole), std::move(wiring)));
+  } else {
+    finish();
+  }
   return stages;
 }
 
-Stage::Stage(const Context& context, Subgraph subgraph)
+Stage::Stage(const Context& context, Subgraph subgraph, std::optional<Wiring> wiring)
     : subgraph_(std::move(subgraph)),
-      wiring_(graph()),
+      wiring_(wiring ? std::move(*wiring) : Wiring(graph())),
       evaluated_(graph().nodes.size()),
       decides_shape_(graph().values.size()),
       constants_(graph().values.size()) {

@@ -15,8 +15,9 @@ namespace tenon::sdk {
 
 class Stage {
  public:
-  // The SDK must define every node's operator. The stages are to run in order.
-  static std::vector<Stage> Split(const Context& context, const Graph& graph);
+  // `graph` is as compile gets it, and the SDK must define all of its operators. The stages are to
+  // run in order.
+  static std::vector<Stage> Split(const Context& context, Graph graph);
 
   const Subgraph& subgraph() const { return subgraph_; }
   const Graph& graph() const { return subgraph_.graph; }
@@ -32,7 +33,7 @@ class Stage {
   std::vector<TensorInfo> Specialize(std::span<const tenon_tensor> inputs) const;
 
  private:
-  Stage(const Context& context, Subgraph subgraph);
+  Stage(const Context& context, Subgraph subgraph, std::optional<Wiring> wiring = {});
 
   Subgraph subgraph_;
   Wiring wiring_;

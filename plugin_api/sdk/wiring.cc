@@ -33,18 +33,21 @@ Subgraph Extract(const Graph& graph, const Wiring& wiring, std::span<const NodeI
   };
 
   part.nodes.reserve(nodes.size());
+  part.values.reserve(std::min(graph.values.size(), 3 * nodes.size()));
   for (const NodeId id : nodes) {
     Node node = graph.nodes[id];
     for (ValueId& input : node.inputs) {
       if (input == kNoValue) continue;
-      if (!local_ids.contains(input)) {
-        const ValueId local = add(input);
-        if (!graph.values[input].constant) {
-          part.inputs.push_back(local);
-          result.parent_inputs.push_back(input);
-        }
+      if (const auto known = local_ids.find(input); known != local_ids.end()) {
+        input = known->second;
+        continue;
       }
-      input = local_ids[input];
+      const ValueId local = add(input);
+      if (!graph.values[input].constant) {
+        part.inputs.push_back(local);
+        result.parent_inputs.push_back(input);
+      }
+      input = local;
     }
     for (ValueId& output : node.outputs) {
       if (output == kNoValue) continue;

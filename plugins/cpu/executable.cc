@@ -25,7 +25,7 @@ struct PlannedStage {
 class Executable final : public sdk::Executable {
  public:
   Executable(const sdk::Context& context, const Machine& machine, const sdk::WeightCache& cache,
-             const sdk::Graph& graph)
+             sdk::Graph graph)
       : machine_(machine),
         constants_(context, machine, cache, graph),
         input_count_(graph.inputs.size()),
@@ -41,7 +41,7 @@ class Executable final : public sdk::Executable {
     };
     slots_of(graph.inputs);
     slots_of(graph.outputs);
-    for (sdk::Stage& stage : sdk::Stage::Split(context, graph)) {
+    for (sdk::Stage& stage : sdk::Stage::Split(context, std::move(graph))) {
       PlannedStage& planned = stages_.emplace_back(std::move(stage));
       planned.input_slots = slots_of(planned.stage.subgraph().parent_inputs);
       planned.output_slots = slots_of(planned.stage.subgraph().parent_outputs);
@@ -109,8 +109,8 @@ class Executable final : public sdk::Executable {
 }  // namespace
 
 std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context, const Machine& machine,
-                                         const sdk::WeightCache& cache, const sdk::Graph& graph) {
-  return std::make_unique<Executable>(context, machine, cache, graph);
+                                         const sdk::WeightCache& cache, sdk::Graph graph) {
+  return std::make_unique<Executable>(context, machine, cache, std::move(graph));
 }
 
 }  // namespace tenon::cpu

@@ -11,7 +11,7 @@ namespace tenon::cpu {
 
 // Packs the weights now. Everything that depends on shapes waits for the first run with them.
 std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context, const Machine& machine,
-                                         const sdk::WeightCache& cache, const sdk::Graph& graph);
+                                         const sdk::WeightCache& cache, sdk::Graph graph);
 
 }  // namespace tenon::cpu
 

@@ -34,8 +34,8 @@ class CpuProvider final : public sdk::Provider {
   }
 
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
-                                           const sdk::HostGraph& graph) override {
-    return cpu::Compile(context, machine_, cache_, graph);
+                                           sdk::HostGraph graph) override {
+    return cpu::Compile(context, machine_, cache_, std::move(graph));
   }
 
  private:

@@ -187,3 +187,21 @@ def test_sessions_leak_no_descriptors(tmp_path):
     sessions = [tenon.Session(path), tenon.Session(path), session(network(weights()))]
     assert len(os.listdir("/proc/self/fd")) == before  # noqa: PTH208
     assert all(each.run(None, {"ids": IDS})[0].shape == (1, 5, 80) for each in sessions)
+
+
+@pytest.mark.parametrize("external", [False, True])
+def test_weights_take_no_private_memory(tmp_path, external):
+    body = " ".join(f"h{i + 1} = MatMul(h{i}, w{i})" for i in range(24))
+    constants = {f"w{i}": rnd(1024, 1024, seed=i) for i in range(24)}  # 100 MB
+    proto = model(body, {"h0": ones(1, 1024)}, "h24", constants)
+    script = """
+        import sys, numpy as np, tenon
+        from bench.start_once import private_megabytes
+        before = private_megabytes()
+        session = tenon.Session(sys.argv[1], threads=2)
+        session.run(None, {"h0": np.zeros((1, 1024), np.float32)})
+        print(private_megabytes() - before)
+    """
+    path = save(proto, tmp_path / "m.onnx", external=external)
+    cold, warmed = (float(in_new_process(script, path).stdout) for _ in range(2))
+    assert cold < 20 and warmed < 5

@@ -1,5 +1,6 @@
 #include "core/model/onnx/conversion.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "core/model/onnx/ordering.h"
@@ -32,6 +33,7 @@ sdk::Type ConvertType(const onnx::TypeProto& proto) {
                                                                      : TENON_DYNAMIC);
     type.dim_names.push_back(dim.dim_param().starts_with("unk__") ? "" : dim.dim_param());
   }
+  if (std::ranges::all_of(type.dim_names, &std::string::empty)) type.dim_names.clear();
   return type;
 }
 

@@ -11,6 +11,9 @@ constexpr int64_t kMaxBlockRows = 144;
 constexpr int64_t kMaxBlockColumns = 256;
 // Fewer multiplications than this do not repay handing work to another thread.
 constexpr double kMinWorkPerTask = 32768;
+// Larger tasks come at least two to a thread, so that the others can make up for one that is held
+// up.
+constexpr double kCoarseWork = 1e6;
 
 sdk::Layout Compact(sdk::Layout layout) {
   layout.offset = 0;
@@ -29,8 +32,10 @@ class Blocking {
     const double work = static_cast<double>(batch * rows * columns) * static_cast<double>(depth);
     const auto is_balanced = [&] {
       const int64_t tasks = batch * count();
-      return tasks % threads == 0 || tasks >= 8 * threads ||
-             work < 2 * kMinWorkPerTask * static_cast<double>(tasks);
+      const double work_per_task = work / static_cast<double>(tasks);
+      const bool is_coarse = threads > 1 && tasks < 2 * threads && work_per_task > kCoarseWork;
+      return (tasks % threads == 0 && !is_coarse) || tasks >= 8 * threads ||
+             work_per_task < 2 * kMinWorkPerTask;
     };
     while (!is_balanced() && (rows_.CanSplit() || columns_.CanSplit())) {
       const bool split_rows =
