@@ -1,7 +1,5 @@
 #include "core/runtime/loading.h"
 
-#include <fcntl.h>
-
 #include "core/base/library.h"
 #include "core/graph/encoding.h"
 #include "core/graph/weight.h"
