@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "tenon/sdk/thread_pool.h"
+
 namespace tenon::core {
 
 inline constexpr size_t kAlignment = 64;
@@ -31,6 +33,9 @@ std::shared_ptr<void> AllocateMemory(size_t size, size_t alignment = kAlignment)
 // Zeros. A large block comes straight from the system and goes straight back, so that buffers which
 // are used once do not linger in the heap.
 std::shared_ptr<void> AllocateZeroed(size_t size);
+
+// Uninitialised memory that is about to be used, all of it and many times.
+std::shared_ptr<void> AllocateResident(size_t size, const sdk::ThreadPool& pool);
 
 inline Bytes OwnedBytes(const std::shared_ptr<void>& memory, size_t size) {
   return {memory, {static_cast<const char*>(memory.get()), size}};

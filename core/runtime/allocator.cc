@@ -22,7 +22,7 @@ Allocator::Block Allocator::Allocate(size_t size) {
       total_size_ -= idle_.extract(std::prev(idle_.end())).key();
     }
     RequireWithinLimit(total_size_ + size);
-    fit = idle_.emplace(size, AllocateMemory(size));
+    fit = idle_.emplace(size, AllocateResident(size, pool_));
     total_size_ += size;
   }
   Block block;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tenon/abi/tensor.h"
+#include "tenon/sdk/thread_pool.h"
 
 namespace tenon::core {
 
@@ -37,8 +38,9 @@ class Allocator {
     std::multimap<size_t, std::shared_ptr<void>>::node_type entry_;
   };
 
-  // `limit` bounds all blocks together, and each output. 0 means none.
-  explicit Allocator(size_t limit) : limit_(limit) {}
+  // `limit` bounds all blocks together, and each output. 0 means none. `pool` helps to fault in
+  // new blocks.
+  explicit Allocator(size_t limit, sdk::ThreadPool pool = {}) : limit_(limit), pool_(pool) {}
 
   Block Allocate(size_t size);
 
@@ -49,6 +51,7 @@ class Allocator {
   void RequireWithinLimit(size_t size) const;
 
   size_t limit_;
+  sdk::ThreadPool pool_;
   std::mutex mutex_;
   std::multimap<size_t, std::shared_ptr<void>> idle_;
   size_t total_size_ = 0;
@@ -57,7 +60,9 @@ class Allocator {
 // A session's allocators, indexed by device.
 class Allocators {
  public:
-  explicit Allocators(size_t limit) { by_device_.push_back(std::make_unique<Allocator>(limit)); }
+  explicit Allocators(size_t limit, sdk::ThreadPool pool = {}) {
+    by_device_.push_back(std::make_unique<Allocator>(limit, pool));
+  }
 
   Allocator& For(tenon_device device) const;
 

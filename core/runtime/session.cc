@@ -57,7 +57,7 @@ bool InlineDeclined(const Model& model, const Placement& placement,
 Session::Session(const SessionOptions& options, const Monitor& monitor)
     : pool_(options.threads),
       store_(FoldersFor(options)),
-      allocators_(options.memory_limit),
+      allocators_(options.memory_limit, sdk::ThreadPool(&pool_)),
       providers_(options.providers, {&pool_, store_, options.precision, options.optimize},
                  monitor) {
   ModelFiles files(options.model);

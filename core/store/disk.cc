@@ -170,7 +170,8 @@ bool Disk::MakeRoom(uint64_t size) {
   if (!inventory_) return false;
   const uint64_t wanted = added_ + size;
   if (wanted <= limit_) {
-    inventory_->EvictTo(limit_ - wanted, [&](const Path& path) { return needed_.contains(path); });
+    inventory_->EvictTo(limit_ - wanted,
+                        [&](const Path& path) { return needed_.contains(path.stem()); });
   }
   if (wanted + inventory_->total_size() > limit_) {
     WarnOnce(folders_.writable,
@@ -190,8 +191,9 @@ void Disk::CreateFolder(const Path& folder) const {
 
 void Disk::NoteUse(const EntryKey& key, const Hash& stamp) {
   const std::scoped_lock lock(mutex_);
-  used_[key.Name()] = stamp;
-  needed_.insert(key.PathIn(folders_.writable));
+  const Hash name = key.Name();
+  used_[name] = stamp;
+  needed_.insert(HexOf(BytesOf(name)));
 }
 
 void Disk::GiveUp(std::string_view cause) {

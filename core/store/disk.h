@@ -61,7 +61,7 @@ class Disk {
   mutable std::recursive_mutex mutex_;
   Journal journal_;
   std::map<Hash, Hash> used_;
-  std::set<Path> needed_;
+  std::set<std::string> needed_;        // The same entries, by the stems of their files.
   std::optional<Inventory> inventory_;  // Taken before the first write.
   uint64_t limit_ = 0;
   uint64_t added_ = 0;

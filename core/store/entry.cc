@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "tenon/sdk/text.h"
 #include "xxhash.h"
 
 namespace tenon::core {
@@ -35,7 +36,9 @@ std::string HexOf(std::string_view bytes) {
 }
 
 Path EntryKey::PathIn(const Path& root) const {
-  return root / kFormatFolder / area / HexOf(BytesOf(Name())).append(kEntrySuffix);
+  // Joined as text, because each step on a Path parses it again.
+  return sdk::StrCat((root / "").native(), kFormatFolder, "/", area, "/", HexOf(BytesOf(Name())),
+                     kEntrySuffix);
 }
 
 std::optional<Entry> Entry::Parse(const Bytes& file) {

@@ -51,6 +51,16 @@ def random_window(random, rank):
     return text, f", dilations={ints(dilations)}", ints(kernel), ints(size)
 
 
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)])
+@pytest.mark.parametrize("pad", [0, 1, 3, 9])
+def test_depthwise_strips(kernel, stride, pad):
+    conv = f"Conv<strides=[{stride}, {stride}], pads={[pad, pad, 2, pad // 2]}, group=19>"
+    constants = {"w": rnd(19, 1, kernel, kernel), "b": rnd(19)}
+    for width in (13, 14, 31):
+        body = f"c = {conv}(x, w, b) r = {conv}(x, w) s = Add(c, r) y = Relu(s)"
+        check(body, {"x": rnd(2, 19, 8, width)}, "y", constants)
+
+
 @pytest.mark.parametrize("seed", range(90))
 def test_conv(seed):
     random = np.random.default_rng(seed)

@@ -107,9 +107,76 @@ void SlideRow(const WindowRow& row) {
   }
 }
 
+constexpr int kStripPixels = 7;
+
+// A strip of a depthwise convolution with a common kernel width. Each input is loaded once for all
+// the windows that it lies in. With kClips, some may lie in the padding.
+template <int kKernel, int kStride, bool kClips>
+HWY_NOINLINE HWY_FLATTEN void ConvolveStrip(const WindowRow& given, int64_t first) {
+  constexpr int kReach = (kStripPixels - 1) * kStride + kKernel;
+  const WindowRow row = given;  // A copy cannot alias the stores.
+  const int64_t channels = row.channels;
+  const int64_t start = row.width.Start(first);
+  const int64_t low = -start;
+  const int64_t high = row.width.input - start;
+  ForVectors(channels, [&](int64_t channel, auto access) {
+    Vector sums[kStripPixels];
+    const auto for_sums = [&](const auto& body) {
+      HWY_UNROLL(8)
+      for (int p = 0; p < kStripPixels; ++p) body(sums[p], 0, p * channels, access);
+    };
+    for_sums([](Vector& sum, int64_t, int64_t, auto) { sum = hn::Zero(kFloats); });
+    for (int64_t y = 0; y < row.height.count; ++y) {
+      Vector weights[kKernel];
+      HWY_UNROLL(8)
+      for (int tap = 0; tap < kKernel; ++tap) {
+        weights[tap] =
+            access.Load(row.weights + y * row.height.weight_step + tap * channels + channel);
+      }
+      int64_t at = y * row.height.input_step + start * channels + channel;
+      HWY_UNROLL(20)
+      for (int x = 0; x < kReach; ++x, at += channels) {
+        if (kClips && (x < low || x >= high)) continue;
+        const Vector value = access.Load(row.input + at);
+        HWY_UNROLL(8)
+        for (int p = 0; p < kStripPixels; ++p) {
+          const int tap = x - p * kStride;
+          if (tap >= 0 && tap < kKernel) sums[p] = hn::MulAdd(value, weights[tap], sums[p]);
+        }
+      }
+    }
+    const int64_t element = first * channels + channel;
+    FinishAll(for_sums, row.epilogue.At(channel, element));
+    for_sums([&](Vector& sum, int64_t, int64_t at, auto) {
+      access.Store(sum, row.output + element + at);
+    });
+  });
+}
+
+// False if the row is not of this kind. The last strip may overlap the one before.
+template <int kKernel, int kStride>
+bool ConvolveInStrips(const WindowRow& row) {
+  const sdk::WindowAxis& width = row.width;
+  if (width.kernel != kKernel || width.stride != kStride || width.dilation != 1 ||
+      width.output < kStripPixels || row.depth.count != 1) {
+    return false;
+  }
+  for (int64_t x = 0; x < width.output; x += kStripPixels) {
+    const int64_t first = std::min(x, width.output - kStripPixels);
+    const bool clips =
+        width.Start(first) < 0 || width.Start(first + kStripPixels - 1) + kKernel > width.input;
+    (clips ? ConvolveStrip<kKernel, kStride, true> : ConvolveStrip<kKernel, kStride, false>)(row,
+                                                                                             first);
+  }
+  return true;
+}
+
 void Slide(const WindowRow& row) {
   if (row.op == WindowOp::kConvolve) {
-    SlideRow<WindowOp::kConvolve>(row);
+    const bool is_done = ConvolveInStrips<3, 1>(row) || ConvolveInStrips<3, 2>(row) ||
+                         ConvolveInStrips<5, 1>(row) || ConvolveInStrips<5, 2>(row) ||
+                         ConvolveInStrips<7, 1>(row);
+    if (!is_done) SlideRow<WindowOp::kConvolve>(row);
     FinishActivation(row.epilogue, row.output, row.width.output * row.channels);
   } else if (row.op == WindowOp::kMax) {
     SlideRow<WindowOp::kMax>(row);
