@@ -7,5 +7,6 @@ filegroup(
         "//frontends/cli:tenon",
         "//frontends/python:_native.so",
         "//plugins/cpu:libtenon_cpu.so",
+        "//tests/conformance:tenon-conform",
     ],
 )

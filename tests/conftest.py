@@ -1,5 +1,7 @@
 import pytest
 
+from tools import build_backend
+
 
 @pytest.fixture(autouse=True)
 def cache_dir(tmp_path, monkeypatch):
@@ -13,3 +15,8 @@ def cache_dir(tmp_path, monkeypatch):
 @pytest.fixture(params=[True, False], ids=["optimized", "plain"])
 def optimize(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    return build_backend.write_wheel(tmp_path_factory.mktemp("dist"))

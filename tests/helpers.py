@@ -18,6 +18,7 @@ PACKAGE = Path(tenon.__file__).parent
 TENON = PACKAGE / "bin/tenon"
 PLUGINS = ROOT / "bazel-bin/tests/plugins"
 PARTIAL = str(PLUGINS / "libtenon_partial.so")
+PLANTED = PLUGINS / "libtenon_planted.so"
 DIGITS = ROOT / "samples/digits/digits.onnx"
 
 _ISA_ORDER = ["avx512", "avx2", "sse2"]
@@ -133,6 +134,15 @@ def cli(*arguments, status=0, **keywords):
 
 def cli_json(*arguments, **keywords):
     return json.loads(cli(*arguments, "--json", **keywords).stdout)
+
+
+def conform(plugin, *arguments, report, status=0):
+    """Runs tenon-conform as its console script does, and gives its JSON report and its text."""
+    command = [sys.executable, "-c", "from tenon._command import conform; conform()"]
+    command += map(str, [plugin, *arguments, "--json", report])
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert result.returncode == status, result.stdout[-5000:] + result.stderr
+    return json.loads(report.read_text()), result.stdout
 
 
 def in_new_process(code, *arguments, python=sys.executable, **keywords):

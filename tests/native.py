@@ -25,12 +25,12 @@ def build(source, folder, package=PACKAGE):
     return program
 
 
-def run_in_cpp(program, model, input_sets, folder):
+def run_in_cpp(program, model, input_sets, folder, provider="cpu"):
     """Runs samples/apps/run_model.cc. Gives the first output for each set, flat."""
     folders = [folder / f"set_{index}" for index in range(len(input_sets))]
     for each, feeds in zip(folders, input_sets, strict=True):
         each.mkdir()
         for index, array in enumerate(feeds.values()):
             onnx.save_tensor(onnx.numpy_helper.from_array(array), each / f"input_{index}.pb")
-    subprocess.run([program, model, *folders], check=True, capture_output=True)
+    subprocess.run([program, model, provider, *folders], check=True, capture_output=True)
     return [np.fromfile(each / "output.bin", np.float32) for each in folders]

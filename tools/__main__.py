@@ -14,6 +14,7 @@ usage: ./dev COMMAND ...     Each command installs what it needs into .toolchain
 
   run [MODEL ...]     run MODEL as `tenon run` does, or else the sample that reads digits
   tenon ...           run the `tenon` command
+  conform ...         run the `tenon-conform` command
   python ...          run Python with the `tenon` package
   test [--full] ...   run the tests; --full adds real-size models. Other arguments go to pytest
   lint [--fix]        check format and style, and the Python source's types
@@ -31,6 +32,11 @@ def python(arguments: list[str]) -> int:
     python_env.install("runtime")
     stage.stage()
     return subprocess.call([python_env.PYTHON, *arguments])
+
+
+def conform(arguments: list[str]) -> int:
+    python_env.install("test")
+    return python(["-c", "from tenon._command import conform; conform()", *arguments])
 
 
 def run(arguments: list[str]) -> int:
@@ -54,6 +60,7 @@ def package(_arguments: list[str]) -> int:
 COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "run": run,
     "tenon": tenon,
+    "conform": conform,
     "python": python,
     "test": testing.main,
     "lint": lint.main,

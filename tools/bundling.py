@@ -81,7 +81,7 @@ def _install(source: Path, target: Path, renames: Path) -> None:
         _patchelf(*(word for pair in pairs for word in pair), partial)
     if target.parent == FOLDER:
         _patchelf("--set-soname", target.name, partial)
-    folders = [FOLDER, *([] if target.is_relative_to(FOLDER.parent) else [FOLDER.parent])]
+    folders = [FOLDER, *([] if target.parent == FOLDER else [FOLDER.parent])]
     search_path = ":".join(f"$ORIGIN/{os.path.relpath(f, target.parent)}" for f in folders)
     # As an RPATH, it wins over LD_LIBRARY_PATH.
     _patchelf("--force-rpath", "--set-rpath", search_path, partial)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tools import bazel, bundling, toolchain
-from tools.paths import PACKAGE, ROOT
+from tools.paths import BUILD, PACKAGE, ROOT
 
 BINARIES = {
     "core/api/libtenon.so": "lib/libtenon.so",
@@ -16,12 +16,21 @@ BINARIES = {
     "frontends/cli/tenon": "bin/tenon",
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
+    "tests/conformance/tenon-conform": "lib/tenon-conform",
 }
 # The folder, the patterns within it, and where they go.
 SOURCES = [
     ("frontends/python/tenon", ["*.py", "*.pyi", "py.typed"], "."),
     ("plugin_api/abi", ["**/*.h"], "include/tenon/abi"),
     ("core/api", ["tenon.h", "tenon.hpp"], "include/tenon/api"),
+    ("plugin_api/abi", ["plugin.lds"], "share"),
+    ("plugin_api/sdk", ["**/*.h"], "include/tenon/sdk"),
+    ("plugin_api/sdk", ["**/*.cc"], "src/sdk"),
+    ("plugin_api/kit", ["TenonConfig.cmake"], "lib/cmake/Tenon"),
+    ("plugin_api/kit", ["installed.BUILD", "template/*"], "share"),
+    ("samples/plugins", ["*.c", "*.cc", "*.py"], "share/samples"),
+    ("samples/apps", ["*.c", "*.cc", "*.py"], "share/samples"),
+    ("build", ["sdk.cc"], "src"),
 ]
 # Compiled into the binaries, so no library of theirs is bundled.
 HEADER_ONLY_PACKAGES = {"cli11", "libboost-headers", "nanobind", "nlohmann_json", "xxhash"}
@@ -33,6 +42,7 @@ def stage() -> None:
     binaries = {ROOT / "bazel-bin" / built: PACKAGE / place for built, place in BINARIES.items()}
     bundled = bundling.libraries_behind(binaries)
     bundling.install(binaries, bundled)
+    _write_sdk_source()
     staged = {*binaries.values(), *map(bundling.bundled_path, bundled)}
     for source, target in [*_sources(), *_licences(bundled)]:
         staged.add(target)
@@ -51,7 +61,16 @@ def _sources() -> Iterator[tuple[Path, Path]]:
     for folder, patterns, target in SOURCES:
         for pattern in patterns:
             for source in (ROOT / folder).glob(pattern):
-                yield source, PACKAGE / target / source.relative_to(ROOT / folder)
+                if not source.stem.endswith("_test"):
+                    yield source, PACKAGE / target / source.relative_to(ROOT / folder)
+
+
+def _write_sdk_source() -> None:
+    """The whole SDK as one file, which a vendor's compiler builds in a fraction of the time."""
+    folder = ROOT / "plugin_api"
+    sources = sorted(s for s in folder.glob("sdk/**/*.cc") if not s.stem.endswith("_test"))
+    lines = [f'#include "{source.relative_to(folder)}"\n' for source in sources]
+    (BUILD / "sdk.cc").write_text("".join(["// Tenon's C++ SDK.\n", *lines]))
 
 
 def _licences(bundled: set[Path]) -> Iterator[tuple[Path, Path]]:

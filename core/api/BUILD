@@ -7,6 +7,7 @@ cc_library(
         "tenon.hpp",
     ],
     include_prefix = "tenon/api",
+    visibility = ["//tests:__subpackages__"],
     deps = ["//plugin_api/abi"],
 )
 
@@ -15,6 +16,7 @@ cc_binary(
     srcs = [
         "boundary.h",
         "reports.cc",
+        "serializing.cc",
         "session.cc",
     ],
     additional_linker_inputs = ["tenon.lds"],
@@ -22,6 +24,8 @@ cc_binary(
         "-Wl,--version-script=$(location tenon.lds)",
         "-Wl,-soname,libtenon.so",
         "-Wl,-z,defs",
+        # Its threads and outputs may outlive an application's dlclose.
+        "-Wl,-z,nodelete",
     ],
     linkshared = True,
     local_defines = [VERSION_DEFINE],

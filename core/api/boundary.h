@@ -3,6 +3,7 @@
 #ifndef TENON_CORE_API_BOUNDARY_H_
 #define TENON_CORE_API_BOUNDARY_H_
 
+#include <cstring>
 #include <memory_resource>
 #include <string>
 #include <vector>
@@ -14,6 +15,11 @@
 struct tenon_error {
   tenon_code code;
   std::string message;
+};
+
+struct tenon_output {
+  tenon::core::Tensor tensor;
+  tenon_tensor abi = tensor.Abi();
 };
 
 struct tenon_session {
@@ -44,6 +50,16 @@ tenon_error* ApiCall(const Body& body) noexcept {
     return code;
   });
   return error;
+}
+
+// A caller built against older headers has a shorter struct. What it lacks is zero.
+template <class Struct>
+Struct Completed(const Struct* given, const char* name) {
+  sdk::Require(given != nullptr && given->size > sizeof(given->size), name,
+               " is NULL or its size is not set");
+  Struct result{};
+  std::memcpy(&result, given, std::min(given->size, sizeof(Struct)));
+  return result;
 }
 
 inline std::string TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }

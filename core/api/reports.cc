@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/api/boundary.h"
+#include "core/model/parse.h"
 #include "core/providers/search.h"
 
 namespace tenon::core {
@@ -51,7 +52,35 @@ Json DescribeNode(const NodeReport& node) {
           {"op", node.op},
           {"provider", node.provider.empty() ? Json() : Json(node.provider)},
           {"partition", node.partition},
+          {"sources", node.sources},
           {"declined", declined}};
+}
+
+Json DescribeModel(const Path& path) {
+  const Monitor monitor;
+  Context context(monitor);
+  const ModelLocation location{.path = path};
+  ModelFiles files(location);
+  const sdk::Graph graph = ParseModel(context, files, {}).graph;
+  const auto names_of = [&](const std::vector<sdk::ValueId>& values) {
+    Json names = Json::array();
+    for (const sdk::ValueId id : values)
+      names.push_back(id != sdk::kNoValue ? graph.values[id].name : "");
+    return names;
+  };
+  Json nodes = Json::array();
+  for (const sdk::Node& node : graph.nodes) {
+    Json entry{{"node", node.name},
+               {"op", node.op_type},
+               {"inputs", names_of(node.inputs)},
+               {"outputs", names_of(node.outputs)}};
+    if (node.Is("Gather") && graph.values[node.inputs[0]].constant) {
+      const sdk::Shape table = graph.values[node.inputs[0]].constant.shape();
+      entry["index_limit"] = table[sdk::NormalizeAxis(node.Int("axis", 0), table.size())];
+    }
+    nodes.push_back(std::move(entry));
+  }
+  return nodes;
 }
 
 Json DescribeStats(const Session& session) {
@@ -126,6 +155,10 @@ tenon_error* tenon_session_explain(const tenon_session* session, char** json) {
       nodes.push_back(core::DescribeNode(node));
     return nodes;
   });
+}
+
+tenon_error* tenon_list_nodes(const char* model_path, char** json) {
+  return core::Report(json, [&] { return core::DescribeModel(core::TextOrEmpty(model_path)); });
 }
 
 tenon_error* tenon_session_stats(const tenon_session* session, char** json) {

@@ -1,28 +1,14 @@
-#include <cstring>
+
 
 #include "core/api/boundary.h"
 #include "core/graph/abi_graph.h"
-#include "core/model/parse.h"
 
 namespace core = tenon::core;
 namespace sdk = tenon::sdk;
 
-struct tenon_output {
-  core::Tensor tensor;
-  tenon_tensor abi = tensor.Abi();
-};
-
 namespace {
 
-// A caller built against older headers has a shorter struct. What it lacks is zero.
-template <class Struct>
-Struct Completed(const Struct* given, const char* name) {
-  sdk::Require(given != nullptr && given->size > sizeof(given->size), name,
-               " is NULL or its size is not set");
-  Struct result{};
-  std::memcpy(&result, given, std::min(given->size, sizeof(Struct)));
-  return result;
-}
+using core::Completed;
 
 core::Monitor MonitorOf(const tenon_monitor* given) {
   if (given == nullptr) return {};
@@ -136,14 +122,6 @@ tenon_array tenon_session_outputs(const tenon_session* session) {
 const tenon_tensor* tenon_output_tensor(const tenon_output* output) { return &output->abi; }
 
 void tenon_output_release(tenon_output* output) { delete output; }
-
-tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** tensor) {
-  return core::ApiCall([&] {
-    const core::ParsedTensor parsed = core::ParseTensor({static_cast<const char*>(data), size});
-    *tensor = new tenon_output{{parsed.type, parsed.shape, parsed.bytes.data(),
-                                std::const_pointer_cast<void>(parsed.bytes.owner)}};
-  });
-}
 
 tenon_error* tenon_session_run(const tenon_session* session, const tenon_run_config* config,
                                tenon_output** outputs) {

@@ -116,7 +116,8 @@ typedef struct tenon_value_info {
 TENON_EXPORT tenon_array tenon_session_inputs(const tenon_session* session);
 TENON_EXPORT tenon_array tenon_session_outputs(const tenon_session* session);
 
-// For each node: its provider and partition, and why each earlier provider declined it.
+// For each node: its provider and partition, the indices of the nodes that it reads from, and why
+// each earlier provider declined it.
 TENON_EXPORT tenon_error* tenon_session_explain(const tenon_session* session, char** json);
 
 // What the cache did for the session, and where its weights are.
@@ -147,6 +148,31 @@ typedef struct tenon_run_config {
 // shapes may differ. A failure leaves the session usable.
 TENON_EXPORT tenon_error* tenon_session_run(const tenon_session* session,
                                             const tenon_run_config* config, tenon_output** outputs);
+
+// ---- Models, for tools
+
+// The model's own nodes in a valid order, each with its name, operator, inputs and outputs. A
+// Gather from a constant also has `index_limit`, the size of the axis that it indexes.
+TENON_EXPORT tenon_error* tenon_list_nodes(const char* model_path, char** json);
+
+// The nodes that compute `outputs` from the model's inputs, or from the values named in `inputs`.
+typedef struct tenon_model_part {
+  size_t size;
+  const char* model_path;
+  const char* const* inputs;
+  size_t input_count;
+  const char* const* outputs;
+  size_t output_count;
+  // If not, large weights are external data in the model's own files, so load the part with the
+  // model's folder as its base_dir.
+  bool holds_weights;
+} tenon_model_part;
+#define TENON_MODEL_PART_SIZE TENON_FIELD_END(tenon_model_part, holds_weights)
+
+// Both give a uint8 vector: a serialised ONNX model, or TensorProto.
+TENON_EXPORT tenon_error* tenon_serialize_part(const tenon_model_part* part, tenon_output** bytes);
+TENON_EXPORT tenon_error* tenon_serialize_tensor(const tenon_named_tensor* tensor,
+                                                 tenon_output** bytes);
 
 // ---- The cache
 

@@ -120,6 +120,14 @@ class Output {
   }
   size_t byte_count() const { return (count() * tenon_element_type_bits(type()) + 7) / 8; }
   void* data() const { return const_cast<void*>(Abi().data); }
+  std::span<const std::byte> bytes() const {
+    return {static_cast<const std::byte*>(data()), byte_count()};
+  }
+
+  // A view of it, to feed to a run.
+  Input Named(std::string name) const {
+    return {std::move(name), type(), {shape().begin(), shape().end()}, data()};
+  }
 
   template <class T>
   std::span<T> As() const {
@@ -142,6 +150,33 @@ inline Output ParseTensor(std::span<const std::byte> bytes) {
   tenon_output* tensor = nullptr;
   detail::Check(tenon_parse_tensor(bytes.data(), bytes.size(), &tensor));
   return Output(tensor);
+}
+
+// The bytes of an ONNX TensorProto.
+inline Output SerializeTensor(const Input& tensor) {
+  const tenon_tensor abi = tensor.Abi();
+  const tenon_named_tensor named{TENON_NAMED_TENSOR_SIZE, tensor.name().c_str(), &abi};
+  tenon_output* bytes = nullptr;
+  detail::Check(tenon_serialize_tensor(&named, &bytes));
+  return Output(bytes);
+}
+
+// The bytes of an ONNX model; see tenon_model_part.
+inline Output SerializePart(const std::filesystem::path& model,
+                            const std::vector<std::string>& inputs,
+                            const std::vector<std::string>& outputs, bool holds_weights) {
+  const std::vector<const char*> fed = detail::PointersTo(inputs);
+  const std::vector<const char*> wanted = detail::PointersTo(outputs);
+  const tenon_model_part part{TENON_MODEL_PART_SIZE, model.c_str(), fed.data(),   fed.size(),
+                              wanted.data(),         wanted.size(), holds_weights};
+  tenon_output* bytes = nullptr;
+  detail::Check(tenon_serialize_part(&part, &bytes));
+  return Output(bytes);
+}
+
+// JSON; see tenon_list_nodes.
+inline std::string ListNodes(const std::filesystem::path& model) {
+  return detail::Json(tenon_list_nodes, model.c_str());
 }
 
 // See tenon_session_config.

@@ -5,7 +5,7 @@
 #include "core/base/library.h"
 #include "core/base/log.h"
 #include "core/graph/weight.h"
-#include "core/model/reader.h"
+
 #include "tenon/sdk/executable.h"
 
 namespace tenon::core {
@@ -98,6 +98,19 @@ Model ParseModel(Context& context, ModelFiles& files, const std::vector<Operator
   Model model = LoadReader().read_model({bytes.view, source.description(), inlined}, handles);
   handles.RequireAllSuppliedUsed();
   return model;
+}
+
+std::string WriteModelPart(ModelFiles& files, const PartRequest& part) {
+  const Monitor monitor;
+  Context context(monitor);
+  Source& source = *files.main();
+  const Bytes bytes = source.Read(0, source.size());
+  Handles handles(context, files);
+  return LoadReader().write_part({bytes.view, source.description()}, part, handles);
+}
+
+std::string WriteTensor(const TensorHeader& header, std::string_view bytes) {
+  return LoadReader().write_tensor(header, bytes);
 }
 
 ParsedTensor ParseTensor(std::string_view bytes) {

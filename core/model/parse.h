@@ -4,6 +4,7 @@
 #include "core/base/context.h"
 #include "core/graph/model.h"
 #include "core/model/model_files.h"
+#include "core/model/reader.h"
 
 namespace tenon::core {
 
@@ -16,6 +17,11 @@ struct ParsedTensor {
   sdk::Shape shape;
   Bytes bytes;
 };
+
+// A part of a model, serialised as a model of its own.
+std::string WriteModelPart(ModelFiles& files, const PartRequest& part);
+
+std::string WriteTensor(const TensorHeader& header, std::string_view bytes);
 
 // Reads a serialised TensorProto.
 ParsedTensor ParseTensor(std::string_view bytes);

@@ -41,13 +41,24 @@ struct ReadRequest {
   std::vector<OperatorId> inlined;  // Operators to replace by their function bodies.
 };
 
-// Both functions throw sdk::Error.
+// The nodes that compute `outputs` from the model's inputs, or from the values in `inputs`.
+struct PartRequest {
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  // The model's file name, to which the part's weights are to refer. If empty, it holds them.
+  std::string model_location;
+};
+
+// All of its functions throw sdk::Error.
 struct Reader {
   // Parses and checks a model, and infers its types.
   Model (*read_model)(const ReadRequest& request, ReaderHost& host);
 
   // Parses a lone TensorProto.
   sdk::Weight (*read_tensor)(std::string_view bytes, ReaderHost& host);
+  std::string (*write_tensor)(const TensorHeader& header, std::string_view bytes);
+  // Serialises a part of a model as a model of its own.
+  std::string (*write_part)(const ReadRequest& request, const PartRequest& part, ReaderHost& host);
 };
 
 inline constexpr const char* kReaderLibrary = "libtenon-onnx.so";

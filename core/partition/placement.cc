@@ -87,6 +87,16 @@ std::vector<NodeReport> Placement::Report(std::span<const Partition> partitions)
                      declined_[id]};
     }
   }
+  std::vector<sdk::NodeId> producers(graph_.values.size(), sdk::kNoNode);
+  for (sdk::NodeId id = 0; id < std::ssize(reports); ++id) {
+    for (const sdk::ValueId input : graph_.nodes[id].inputs) {
+      if (input != sdk::kNoValue && producers[input] != sdk::kNoNode)
+        reports[id].sources.push_back(producers[input]);
+    }
+    for (const sdk::ValueId output : graph_.nodes[id].outputs) {
+      if (output != sdk::kNoValue) producers[output] = id;
+    }
+  }
   return reports;
 }
 

@@ -18,6 +18,7 @@ struct NodeReport {
   std::string provider;  // Empty if none takes it.
   size_t partition = 0;
   std::vector<std::pair<std::string, std::string>> declined;  // Providers and their reasons.
+  std::vector<sdk::NodeId> sources;                           // The nodes whose results it reads.
 };
 
 // Which provider takes each node of a graph.

@@ -1,4 +1,7 @@
-package(default_visibility = ["//core:__subpackages__"])
+package(default_visibility = [
+    "//core:__subpackages__",
+    "//tests/conformance:__pkg__",
+])
 
 cc_library(
     name = "providers",

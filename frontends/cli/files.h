@@ -5,11 +5,21 @@
 #include <filesystem>
 #include <fstream>
 #include <initializer_list>
+#include <sstream>
 #include <string_view>
 
 #include "tenon/api/tenon.hpp"
 
 namespace tenon::cli {
+
+inline std::string ReadFile(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file)
+    throw Error(TENON_NOT_FOUND, "cannot read '" + path.string() + "': " + std::strerror(errno));
+  std::ostringstream stream;
+  stream << file.rdbuf();
+  return std::move(stream).str();
+}
 
 inline void WriteFile(const std::filesystem::path& path,
                       std::initializer_list<std::string_view> parts) {
@@ -18,6 +28,10 @@ inline void WriteFile(const std::filesystem::path& path,
   file.close();
   if (!file)
     throw Error(TENON_FAILED, "cannot write '" + path.string() + "': " + std::strerror(errno));
+}
+
+inline std::string_view BytesOf(const Output& tensor) {
+  return {static_cast<const char*>(tensor.data()), tensor.byte_count()};
 }
 
 }  // namespace tenon::cli

@@ -4,11 +4,11 @@
 #include <charconv>
 #include <cstring>
 #include <format>
-#include <fstream>
+
 #include <random>
 #include <ranges>
-#include <sstream>
 
+#include "frontends/cli/files.h"
 #include "frontends/cli/npy.h"
 #include "frontends/cli/printing.h"
 
@@ -17,12 +17,7 @@ namespace {
 
 using Shapes = std::map<std::string, std::vector<int64_t>>;
 
-Array ReadArray(const std::string& path) try {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) Reject(std::strerror(errno));
-  std::ostringstream stream;
-  stream << file.rdbuf();
-  const std::string_view content = stream.view();
+Array ParseArray(const std::string& path, std::string_view content) try {
   if (content.starts_with(kNpyMagic)) return ParseNpy(content);
   if (!path.ends_with(".pb")) Reject("expected a NumPy .npy file or an ONNX TensorProto named .pb");
   const Output tensor = ParseTensor(std::as_bytes(std::span(content)));
@@ -47,9 +42,10 @@ std::vector<int64_t> ParseShape(const std::string& text) {
   return shape;
 }
 
-// An open dimension takes the size that its name has in a given input, or else 1.
+// An open dimension takes the size that its name has in a given input.
 std::vector<int64_t> CompleteShape(const tenon_value_info& input,
-                                   const std::vector<tenon_value_info>& all, const Shapes& given) {
+                                   const std::vector<tenon_value_info>& all, const Shapes& given,
+                                   bool is_demanding) {
   if (const auto found = given.find(input.name); found != given.end()) return found->second;
   const tenon_type& type = *input.type;
   if (type.rank == TENON_DYNAMIC) {
@@ -66,22 +62,38 @@ std::vector<int64_t> CompleteShape(const tenon_value_info& input,
   sizes.erase("");
   std::vector<int64_t> shape(type.dims, type.dims + type.rank);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == TENON_DYNAMIC)
-      shape[axis] = sizes.try_emplace(type.dim_names[axis], 1).first->second;
+    if (shape[axis] != TENON_DYNAMIC) continue;
+    const auto named = sizes.find(type.dim_names[axis]);
+    shape[axis] = named != sizes.end() ? named->second : !is_demanding ? 1 : axis == 0 ? 2 : 32;
   }
   return shape;
 }
 
-// Floats are normal. Masks are all ones, and other integers 0 or 1, which any lookup table has.
-Array Generate(const tenon_value_info& input, std::vector<int64_t> shape, std::mt19937& random) {
+// Floats are normal. Masks are ones. Other integers fit the table that they are known to index, or
+// else are 0 or 1, which any table has.
+Array Generate(const tenon_value_info& input, std::vector<int64_t> shape,
+               const Generation& generation, std::mt19937& random) {
   Array array{input.type->element_type, std::move(shape)};
   array.bytes.resize(ByteCount(array.type, array.shape));
   const bool is_mask = std::string_view(input.name).find("mask") != std::string_view::npos;
+  const size_t width = array.shape.empty() ? 1 : array.shape.back();
+  const size_t padding = generation.is_demanding ? width / 4 : 0;
+  const auto limit = generation.index_limits.find(input.name);
+  std::uniform_int_distribution<int64_t> index(
+      0, limit != generation.index_limits.end() ? std::max<int64_t>(limit->second - 1, 0) : 1);
   std::normal_distribution<float> normal;
   const bool is_known = VisitElements(array.type, [&]<class T>(T element) {
-    for (size_t at = 0; at < array.bytes.size(); at += sizeof(T)) {
-      element = is_mask ? T(1) : std::is_integral_v<T> ? T(random() % 2) : T(normal(random));
-      std::memcpy(&array.bytes[at], &element, sizeof(T));
+    for (size_t i = 0; i < array.bytes.size() / sizeof(T); ++i) {
+      if (is_mask) {
+        element = T(i % width + padding < width ? 1.0F : 0.0F);
+      } else if constexpr (std::is_integral_v<T>) {
+        const int64_t highest =
+            array.type == TENON_BOOL ? 1 : std::numeric_limits<std::make_signed_t<T>>::max();
+        element = T(std::min(index(random), highest));
+      } else {
+        element = T(normal(random));
+      }
+      std::memcpy(&array.bytes[i * sizeof(T)], &element, sizeof(T));
     }
   });
   if (!is_known)
@@ -98,15 +110,23 @@ std::pair<std::string, std::string> SplitAssignment(const std::string& text,
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Inputs::Inputs(const Session& session, const InputFlags& flags) {
+Inputs::Inputs(const Session& session, const InputFlags& flags, const Generation& generation) {
   Shapes shapes;
   const auto set_shape = [&](const std::string& name, const std::vector<int64_t>& shape) {
     if (!shapes.emplace(name, shape).second)
       Reject(std::format("the input '{}' is given twice", name));
   };
+  const auto read = [&](const std::string& name, const std::string& path) {
+    set_shape(name, (arrays_[name] = ParseArray(path, ReadFile(path))).shape);
+  };
   for (const std::string& flag : flags.files) {
     const auto [name, path] = SplitAssignment(flag, "-i NAME=FILE");
-    set_shape(name, (arrays_[name] = ReadArray(path)).shape);
+    read(name, path);
+  }
+  size_t next_file = 0;
+  for (const tenon_value_info& input : session.inputs()) {
+    if (flags.folder.empty() || input.has_default) continue;
+    read(input.name, std::format("{}/input_{}.pb", flags.folder, next_file++));
   }
   for (const std::string& flag : flags.shapes) {
     const auto [name, text] = SplitAssignment(flag, "--shape NAME=1x3x224x224");
@@ -118,8 +138,8 @@ Inputs::Inputs(const Session& session, const InputFlags& flags) {
   for (const tenon_value_info& input : declared) {
     if (arrays_.contains(input.name) || (input.has_default && !shapes.contains(input.name)))
       continue;
-    const Array& array = arrays_[input.name] =
-        Generate(input, CompleteShape(input, declared, shapes), random);
+    const Array& array = arrays_[input.name] = Generate(
+        input, CompleteShape(input, declared, shapes, generation.is_demanding), generation, random);
     generated_.push_back(
         std::format("{}: {}", Printable(input.name), TypeText(array.type, array.shape)));
   }

@@ -13,12 +13,19 @@ namespace tenon::cli {
 struct InputFlags {
   std::vector<std::string> files;   // NAME=FILE
   std::vector<std::string> shapes;  // NAME=1x3x224x224
+  std::string folder;               // Laid out as ONNX's test data.
+};
+
+struct Generation {
+  // Whether to make inputs that show faults: open sizes above 1, and masks with padding.
+  bool is_demanding = false;
+  std::map<std::string, int64_t> index_limits;
 };
 
 // Reads the given inputs and generates the others.
 class Inputs {
  public:
-  Inputs(const Session& session, const InputFlags& flags);
+  Inputs(const Session& session, const InputFlags& flags, const Generation& generation = {});
 
   const std::vector<Input>& views() const { return views_; }
 

@@ -18,8 +18,17 @@ class CommandLine {
     CLI::App* run = AddWithInputs(app_, "run", "Run a model and print its outputs", RunCommand);
     run->add_option("-o,--output-dir", flags_.output_dir, "Save each output here as NAME.npy")
         ->type_name("DIR");
-    AddWithModel(app_, "explain", "Show which provider takes each node, and why the others decline",
-                 ExplainCommand);
+    AddWithInputs(app_, "explain",
+                  "Show which provider takes each node, and why the others decline", ExplainCommand)
+        ->add_option("--html", flags_.html_path,
+                     "Also run it, and save a page that draws the partitions with their times")
+        ->type_name("FILE");
+
+    AddWithInputs(app_, "verify", "Compare with cpu, and name the first node that differs",
+                  VerifyCommand)
+        ->add_option("--repro", flags_.repro_dir,
+                     "Save a minimal model that differs, with its data")
+        ->type_name("DIR");
     CLI::App* bench =
         AddWithInputs(app_, "bench", "Measure start-up, latency and memory", BenchCommand);
     bench->add_option("--seconds", flags_.seconds, "How long to measure")
@@ -46,6 +55,8 @@ class CommandLine {
     AddWithModel(cache, "warm", "Pack a model's weights ahead of its first use", WarmCommand)
         ->add_option("--seal", flags_.seal_dir, "Make a read-only cache that can be shipped")
         ->type_name("DIR");
+
+    AddKitCommands();
   }
 
   int Run(int argc, char** argv) {
@@ -61,6 +72,25 @@ class CommandLine {
         parent.add_subcommand(name, about)->callback([this, command] { command_ = command; });
     app->add_flag("--json", flags_.json, "Print JSON");
     return app;
+  }
+
+  void AddKitCommands() {
+    CLI::App* project = Add(app_, "new-plugin", "Start a plugin's project", NewPluginCommand);
+    project->add_option("DIR", flags_.project.folder, "A new or empty folder")->required();
+    project->add_option("--lang", flags_.project.language, "Plain C, or C++ on the SDK")
+        ->check(CLI::IsMember({"c", "c++"}))
+        ->capture_default_str();
+    project->add_option("--name", flags_.project.name,
+                        "The provider's name. By default, the folder's");
+
+    CLI::App* config = Add(app_, "config", "Print what a build needs to find Tenon", ConfigCommand);
+    ConfigFlags& wanted = flags_.config;
+    config->add_flag("--cflags", wanted.cflags, "Compiler flags for the headers");
+    config->add_flag("--libs", wanted.libs, "Linker flags for an application");
+    config->add_flag("--plugin", wanted.plugin, "Compiler and linker flags for a plugin");
+    config->add_flag("--sdk", wanted.sdk, "The C++ SDK's source, to compile into a plugin");
+    config->add_flag("--cmake-dir", wanted.cmake_dir, "The folder for find_package(Tenon)");
+    config->add_flag("--prefix", wanted.prefix, "The folder that Tenon is installed in");
   }
 
   CLI::App* AddCacheDir(CLI::App* app) {
@@ -95,6 +125,8 @@ class CommandLine {
             "An input, as .npy or .pb. Others are generated");
     AddList(app, "--shape", flags_.inputs.shapes, "NAME=1x3x224x224",
             "The shape of a generated input");
+    app->add_option("--data", flags_.inputs.folder, "Inputs as input_0.pb, input_1.pb and so on")
+        ->type_name("DIR");
     return app;
   }
 

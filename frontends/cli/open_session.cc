@@ -3,15 +3,20 @@
 
 namespace tenon::cli {
 
-Session OpenSession(const Flags& flags) {
-  const ProgressBar progress;
+SessionOptions OptionsOf(const Flags& flags) {
   SessionOptions options = flags.session;
-  if (options.monitor == nullptr) options.monitor = progress.monitor();
   options.precision = ParsePrecision(flags.precision);
   for (const std::string& option : flags.options) {
     const auto [name, value] = SplitAssignment(option, "--option PROVIDER.NAME=VALUE");
     options.options[name] = value;
   }
+  return options;
+}
+
+Session OpenSession(const Flags& flags) {
+  const ProgressBar progress;
+  SessionOptions options = OptionsOf(flags);
+  if (options.monitor == nullptr) options.monitor = progress.monitor();
   return Session(flags.model, options);
 }
 

@@ -1,6 +1,7 @@
 #include "frontends/cli/printing.h"
 
 #include <algorithm>
+#include <cctype>
 #include <format>
 #include <iostream>
 
@@ -42,6 +43,24 @@ std::string CacheText(const Json& stats) {
                      stats["cache_hits"].get<uint64_t>(), stats["cache_misses"].get<uint64_t>(),
                      reasons, reasons.empty() ? "" : ")", SizeText(stats["packed_bytes"]),
                      SizeText(stats["mapped_bytes"]), SizeText(stats["private_weight_bytes"]));
+}
+
+std::string CommandText(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=,./:@%").find(c) != std::string_view::npos;
+  };
+  std::string text;
+  for (const std::string& word : words) {
+    if (!text.empty()) text += ' ';
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+      text += word;
+      continue;
+    }
+    text += '\'';
+    for (const char c : word) text += c == '\'' ? R"('\'')" : std::string(1, c);
+    text += '\'';
+  }
+  return text;
 }
 
 void PrintJson(const Json& json) {

@@ -1,6 +1,7 @@
 #ifndef TENON_FRONTENDS_CLI_PRINTING_H_
 #define TENON_FRONTENDS_CLI_PRINTING_H_
 
+#include <bit>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <span>
@@ -28,10 +29,23 @@ void PrintJson(const Json& json);
 // Left-aligned columns. Cells are made printable.
 void PrintTable(const std::vector<std::vector<std::string>>& rows);
 
+// Words that a shell reads back as they are.
+std::string CommandText(const std::vector<std::string>& words);
+
+struct BFloat16 {
+  BFloat16() = default;
+  explicit BFloat16(float value) : bits(std::bit_cast<uint32_t>(value) >> 16) {}
+  explicit operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+  explicit operator double() const { return static_cast<float>(*this); }
+
+  uint16_t bits;
+};
+
 // Calls `visit(T{})` with the C++ type of real numbers of this type. False if there is none.
 template <class Visitor>
 bool VisitElements(tenon_element_type type, const Visitor& visit) {
   if (type == TENON_FLOAT16) return visit(_Float16{}), true;
+  if (type == TENON_BFLOAT16) return visit(BFloat16{}), true;
   if (type == TENON_BOOL) return visit(uint8_t{}), true;
   return [&]<class... T>(T...) {
     return ((type == ElementTypeOf<T>() && (visit(T{}), true)) || ...);

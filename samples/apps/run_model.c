@@ -1,6 +1,6 @@
 // Runs a model that has one float32 input on zeros, and prints its first output.
 //
-//   cc run_model.c -I$TENON/include -L$TENON/lib -Wl,-rpath,$TENON/lib -ltenon -o run_model
+//   cc run_model.c $(tenon config --cflags --libs) -o run_model
 //   ./run_model MODEL [PROVIDER]
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 // Runs one session on several sets of inputs. Each folder holds input_0.pb, input_1.pb and so on,
 // as ONNX's test data does, and gets the first output as raw bytes in output.bin.
 //
-//   c++ -std=c++20 run_model.cc -I$TENON/include -L$TENON/lib -Wl,-rpath,$TENON/lib -ltenon
-//   ./a.out MODEL FOLDER...
+//   c++ -std=c++20 run_model.cc $(tenon config --cflags --libs) -o run_model
+//   ./run_model MODEL PROVIDER FOLDER...
 
 #include <filesystem>
 #include <fstream>
@@ -39,9 +39,10 @@ void RunFolder(const tenon::Session& session, const std::filesystem::path& folde
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw std::invalid_argument("usage: run_model MODEL FOLDER...");
-  const tenon::Session session(argv[1]);
-  for (int i = 2; i < argc; ++i) RunFolder(session, argv[i]);
+  if (argc < 4) throw std::invalid_argument("usage: run_model MODEL PROVIDER FOLDER...");
+  // A name such as "cpu", or the path of a plugin. cpu takes whatever it declines.
+  const tenon::Session session(argv[1], {.providers = {argv[2]}});
+  for (int i = 3; i < argc; ++i) RunFolder(session, argv[i]);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -5,3 +5,11 @@ cc_binary(
     srcs = ["native_api.cc"],
     deps = ["//core/api"],
 )
+
+cc_binary(
+    name = "reloading",
+    testonly = True,
+    srcs = ["reloading.c"],
+    linkopts = ["-ldl"],
+    deps = ["//core/api:headers"],
+)

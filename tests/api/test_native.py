@@ -1,11 +1,22 @@
 """C and C++ programs, built against the package."""
 
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from tests.helpers import DIGITS, PACKAGE, PARTIAL, ROOT, assert_matches, ones, reference, rnd
+from tests.helpers import (
+    DIGITS,
+    PACKAGE,
+    PARTIAL,
+    PLUGINS,
+    ROOT,
+    assert_matches,
+    ones,
+    reference,
+    rnd,
+)
 from tests.native import COMPILERS, build, run_in_cpp
 
 
@@ -21,7 +32,25 @@ def test_the_cpp_sample(tmp_path):
     input_sets = [{"images": rnd(batch, 1, 8, 8)} for batch in (1, 8)]
     program = build(ROOT / "samples/apps/run_model.cc", tmp_path)
     expected = [reference(DIGITS, feeds)[0].ravel() for feeds in input_sets]
-    assert_matches(run_in_cpp(program, DIGITS, input_sets, tmp_path), expected)
+    assert_matches(run_in_cpp(program, DIGITS, input_sets, tmp_path, PARTIAL), expected)
+
+
+def test_the_python_sample():
+    command = [sys.executable, ROOT / "samples/apps/run_model.py", DIGITS, PARTIAL]
+    *placements, values = subprocess.check_output(command, text=True).splitlines()
+    assert sum(line.endswith("(Relu) runs on partial") for line in placements) == 2
+    (expected,) = reference(DIGITS, {"images": 0 * ones(1, 1, 8, 8)})
+    assert_matches([np.float32(values.split())], [expected[0]])
+
+
+def test_loading_and_unloading_leak_nothing(tmp_path):
+    (tmp_path / "needy.so").write_bytes(
+        (PACKAGE / "lib/libtenon_cpu.so").read_bytes().replace(b"libhwy-", b"libxyz-")
+    )
+    bad = [tmp_path / "absent.so", tmp_path / "needy.so", PLUGINS / "libfull_disk.so"]
+    bad.append(PLUGINS / "libtenon_partial_other_abi.so")
+    program = ROOT / "bazel-bin/tests/api/reloading"
+    subprocess.run([program, PACKAGE / "lib/libtenon.so", DIGITS, PARTIAL, *bad], check=True)
 
 
 def test_the_native_api(tmp_path):
@@ -30,7 +59,7 @@ def test_the_native_api(tmp_path):
 
 @pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++11")])
 def test_each_c_header_stands_alone(language, standard):
-    headers = list((PACKAGE / "include").rglob("*.h"))
+    headers = [path for path in (PACKAGE / "include").rglob("*.h") if "sdk" not in path.parts]
     assert len(headers) > 8
     flags = [f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
     compiler = COMPILERS / "x86_64-conda-linux-gnu-gcc"

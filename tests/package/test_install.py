@@ -8,7 +8,6 @@ import zipfile
 import pytest
 
 from tests.helpers import DIGITS, ROOT, in_new_process
-from tools import build_backend
 
 PEERS = ["numpy", "onnx", "onnxruntime"]
 CLEAN_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -37,11 +36,6 @@ SCRIPT = """
         assert torch.allclose(result, torch.from_numpy(expected), atol=1e-5)
     assert ".toolchain" not in open("/proc/self/maps").read()
 """
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    return build_backend.write_wheel(tmp_path_factory.mktemp("dist"))
 
 
 def install_and_check(folder, source, peers):

@@ -22,3 +22,11 @@ cc_binary(
     linkshared = True,
     local_defines = ["_GNU_SOURCE"],
 )
+
+tenon_plugin(
+    name = "planted",
+    testonly = True,
+    srcs = ["planted.c"],
+    copts = ["-pedantic"],
+    linkopts = ["-ldl"],
+)

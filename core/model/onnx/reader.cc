@@ -4,6 +4,7 @@
 
 #include "core/model/onnx/conversion.h"
 #include "core/model/onnx/diagnosis.h"
+#include "core/model/onnx/part.h"
 #include "core/model/onnx/scanner.h"
 
 namespace tenon::core {
@@ -18,7 +19,16 @@ std::string OnOneLine(std::string text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-Model ReadModel(const ReadRequest& request, ReaderHost& host) {
+std::string Serialized(const google::protobuf::Message& message) {
+  if (const size_t size = message.ByteSizeLong(); size > INT_MAX) {
+    sdk::Fail(TENON_UNSUPPORTED, size, " bytes do not fit one ONNX file");
+  }
+  return message.SerializeAsString();
+}
+
+// Gives `use` the scanned model, and names the model in whatever goes wrong.
+template <class Use>
+auto WithScanned(const ReadRequest& request, const Use& use) {
   google::protobuf::Arena arena;
   onnx::ModelProto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
   if (!ScanModel(request.bytes, proto) || !proto.has_graph() || proto.opset_import_size() == 0) {
@@ -26,9 +36,7 @@ Model ReadModel(const ReadRequest& request, ReaderHost& host) {
               " is not an ONNX model: ", DiagnoseForeignFile(request.bytes));
   }
   try {
-    TensorTable tensors(host);
-    tensors.Adopt(proto);
-    return ConvertModel(proto, CheckAndInfer(proto, request, host), tensors);
+    return use(proto);
   } catch (const sdk::Error& error) {
     sdk::Fail(error.code(), "cannot load ", request.description, ": ", error.what());
   } catch (const std::bad_alloc&) {
@@ -36,6 +44,30 @@ Model ReadModel(const ReadRequest& request, ReaderHost& host) {
   } catch (const std::exception& error) {
     sdk::Fail(TENON_INVALID_MODEL, request.description, " is invalid: ", OnOneLine(error.what()));
   }
+}
+
+Model ReadModel(const ReadRequest& request, ReaderHost& host) {
+  return WithScanned(request, [&](onnx::ModelProto& proto) {
+    TensorTable tensors(host);
+    tensors.Adopt(proto);
+    return ConvertModel(proto, CheckAndInfer(proto, request, host), tensors);
+  });
+}
+
+std::string WritePart(const ReadRequest& request, const PartRequest& part, ReaderHost& host) {
+  return WithScanned(request, [&](onnx::ModelProto& proto) {
+    CutToPart(proto, request, part, host);
+    return Serialized(proto);
+  });
+}
+
+std::string WriteTensor(const TensorHeader& header, std::string_view bytes) {
+  onnx::TensorProto proto;
+  proto.set_name(header.name);
+  proto.set_data_type(header.type);
+  proto.mutable_dims()->Assign(header.shape.begin(), header.shape.end());
+  proto.set_raw_data(bytes);
+  return Serialized(proto);
 }
 
 sdk::Weight ReadTensor(std::string_view bytes, ReaderHost& host) {
@@ -49,7 +81,7 @@ sdk::Weight ReadTensor(std::string_view bytes, ReaderHost& host) {
 }  // namespace
 
 extern "C" TENON_EXPORT const Reader* tenon_get_reader() {
-  static constexpr Reader kReader{ReadModel, ReadTensor};
+  static constexpr Reader kReader{ReadModel, ReadTensor, WriteTensor, WritePart};
   return &kReader;
 }
 

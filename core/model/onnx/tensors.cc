@@ -75,19 +75,24 @@ std::string ListedBytes(const TensorProto& tensor) {
 
 }  // namespace
 
-void TensorTable::Adopt(onnx::ModelProto& model) {
-  for (TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) Adopt(tensor, true);
-  Adopt(*model.mutable_graph()->mutable_node());
-  for (onnx::FunctionProto& function : *model.mutable_functions()) Adopt(*function.mutable_node());
+void ForEachTensor(onnx::ModelProto& model, const std::function<void(TensorProto&, bool)>& visit) {
+  const auto visit_nodes = [&](google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+    for (onnx::NodeProto& node : nodes) {
+      for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+        if (attribute.has_t()) visit(*attribute.mutable_t(), false);
+        for (TensorProto& tensor : *attribute.mutable_tensors()) visit(tensor, false);
+      }
+    }
+  };
+  for (TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) visit(tensor, true);
+  visit_nodes(*model.mutable_graph()->mutable_node());
+  for (onnx::FunctionProto& function : *model.mutable_functions())
+    visit_nodes(*function.mutable_node());
 }
 
-void TensorTable::Adopt(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
-  for (onnx::NodeProto& node : nodes) {
-    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_t()) Adopt(*attribute.mutable_t(), false);
-      for (TensorProto& tensor : *attribute.mutable_tensors()) Adopt(tensor, false);
-    }
-  }
+void TensorTable::Adopt(onnx::ModelProto& model) {
+  ForEachTensor(
+      model, [this](TensorProto& tensor, bool is_initializer) { Adopt(tensor, is_initializer); });
 }
 
 void TensorTable::Adopt(TensorProto& tensor, bool is_initializer) {

@@ -1,12 +1,17 @@
 #ifndef TENON_CORE_MODEL_ONNX_TENSORS_H_
 #define TENON_CORE_MODEL_ONNX_TENSORS_H_
 
+#include <functional>
 #include <vector>
 
 #include "core/model/reader.h"
 #include "onnx/onnx_pb.h"
 
 namespace tenon::core {
+
+// Calls `visit(tensor, is_initializer)` for each tensor of the main graph and the functions.
+void ForEachTensor(onnx::ModelProto& model,
+                   const std::function<void(onnx::TensorProto&, bool)>& visit);
 
 // Turns the tensors of a scanned model into handles.
 class TensorTable {
@@ -22,7 +27,7 @@ class TensorTable {
 
  private:
   void Adopt(onnx::TensorProto& tensor, bool is_initializer);
-  void Adopt(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes);
+
   sdk::Weight MakeWeight(const onnx::TensorProto& tensor, const TensorHeader& header) const;
 
   ReaderHost& host_;

@@ -30,13 +30,13 @@ std::vector<int64_t> BroadcastInts(const TensorInfo& input, const TensorInfo& ou
   return result;
 }
 
-Outputs Infer(const Call& call) {
+Outputs InferBinary(const Call& call) {
   const Binary op = BinaryOf(call.node);
   if (op != Binary::kPow) call.RequireSameTypes();
   return {{IsPredicate(op) ? TENON_BOOL : call[0].type, BroadcastInputs(call)}};
 }
 
-std::vector<int64_t> Evaluate(const Call& call, const TensorInfo& output) {
+std::vector<int64_t> EvaluateBinary(const Call& call, const TensorInfo& output) {
   std::vector<int64_t> result = BroadcastInts(call[0], output);
   for (size_t input = 1; input < call.node.inputs.size(); ++input) {
     const std::vector<int64_t> other = BroadcastInts(call[input], output);
@@ -62,10 +62,10 @@ std::vector<int64_t> EvaluateWhere(const Call& call, const TensorInfo& output) {
 }
 
 constexpr Operator Broadcasting(std::string_view op_type, int64_t oldest_version) {
-  return {op_type, oldest_version, Infer, 0, Evaluate};
+  return {op_type, oldest_version, InferBinary, 0, EvaluateBinary};
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kBinaryFamily{
     Broadcasting("Add", 7),
     Broadcasting("And", 7),
     Broadcasting("Div", 7),

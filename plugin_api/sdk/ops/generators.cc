@@ -53,7 +53,7 @@ std::vector<int64_t> EvaluateRange(const Call& call, const TensorInfo& output) {
   return values;
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kGeneratorsFamily{
     {"ConstantOfShape", 9, InferConstantOfShape, 0b1},
     {"Range", 11, InferRange, 0b111, EvaluateRange},
     {.op_type = "Shape",

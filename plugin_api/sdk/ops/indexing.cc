@@ -92,7 +92,7 @@ Outputs InferGatherND(const Call& call) {
   return {{call[0].type, shape}};
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kIndexingFamily{
     {"Concat", 4, InferConcat, 0, EvaluateConcat},
     {"Gather", 1, InferGather, 0, EvaluateGather},
     {"GatherElements", 11, InferGatherElements},

@@ -12,7 +12,7 @@ Layout Matrices(const Node& node, const Layout& operand, bool transpose, bool ve
   return vector_is_column ? row.Select(Axes{1, 0}) : row;
 }
 
-Outputs Infer(const Call& call) {
+Outputs InferProduct(const Call& call) {
   call.RequireSameTypes();
   Shape shape = ProductShape(LeftMatrices(call.node, Layout::Dense(call[0].shape)).shape,
                              RightMatrices(call.node, Layout::Dense(call[1].shape)).shape);
@@ -25,7 +25,7 @@ Outputs Infer(const Call& call) {
   return {{call[0].type, shape}};
 }
 
-const OperatorFamily kFamily{{"Gemm", 7, Infer}, {"MatMul", 1, Infer}};
+const OperatorFamily kProductFamily{{"Gemm", 7, InferProduct}, {"MatMul", 1, InferProduct}};
 
 }  // namespace
 

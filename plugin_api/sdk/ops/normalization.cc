@@ -36,7 +36,7 @@ Outputs InferBatchNorm(const Call& call) {
   return outputs;
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kNormalizationFamily{
     {"BatchNormalization", 7, InferBatchNorm},
     {"LayerNormalization", 17, InferLayerNorm},
     {"Softmax", 1, InferSoftmax},

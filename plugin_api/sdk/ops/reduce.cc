@@ -3,7 +3,7 @@
 namespace tenon::sdk {
 namespace {
 
-Outputs Infer(const Call& call) {
+Outputs InferReduce(const Call& call) {
   const std::vector<bool> reduced = ReducedAxes(call);
   const bool keep = call.node.Int("keepdims", 1) != 0;
   Shape shape;
@@ -13,9 +13,10 @@ Outputs Infer(const Call& call) {
   return {{call[0].type, shape}};
 }
 
-const OperatorFamily kFamily{
-    {"GlobalAveragePool", 1, Infer}, {"GlobalMaxPool", 1, Infer},   {"ReduceMax", 1, Infer, 0b10},
-    {"ReduceMean", 1, Infer, 0b10},  {"ReduceMin", 1, Infer, 0b10}, {"ReduceSum", 1, Infer, 0b10},
+const OperatorFamily kReduceFamily{
+    {"GlobalAveragePool", 1, InferReduce}, {"GlobalMaxPool", 1, InferReduce},
+    {"ReduceMax", 1, InferReduce, 0b10},   {"ReduceMean", 1, InferReduce, 0b10},
+    {"ReduceMin", 1, InferReduce, 0b10},   {"ReduceSum", 1, InferReduce, 0b10},
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ std::vector<int64_t> EvaluateCast(const Call& call, const TensorInfo& /*output*/
   return call[0].Ints();
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kUnaryFamily{
     {"Abs", 6, SameAsInput},         {"Cast", 6, InferCast, 0, EvaluateCast},
     {"Ceil", 6, SameAsInput},        {"Clip", 6, InferClip},
     {"Erf", 9, SameAsInput},         {"Exp", 6, SameAsInput},

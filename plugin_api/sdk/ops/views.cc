@@ -162,7 +162,7 @@ constexpr Operator View(std::string_view op_type, int64_t oldest_version, uint32
           .view = kView};
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kViewsFamily{
     View<Expand>("Expand", 8, 0b10),       View<Flatten>("Flatten", 1, 0),
     View<Identity>("Identity", 1, 0),      View<Reshape>("Reshape", 5, 0b10),
     View<Slice>("Slice", 1, 0b11110),      View<Split>("Split", 2, 0b10),

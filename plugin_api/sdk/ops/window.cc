@@ -57,7 +57,7 @@ Outputs InferPool(const Call& call) {
   return outputs;
 }
 
-const OperatorFamily kFamily{
+const OperatorFamily kWindowFamily{
     {"AveragePool", 1, InferPool},
     {"Conv", 1, InferConv},
     {"MaxPool", 1, InferPool},
