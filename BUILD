@@ -7,6 +7,7 @@ filegroup(
         "//frontends/cli:tenon",
         "//frontends/python:_native.so",
         "//plugins/cpu:libtenon_cpu.so",
+        "//plugins/onednn:libtenon_onednn.so",
         "//tests/conformance:tenon-conform",
     ],
 )

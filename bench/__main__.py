@@ -6,15 +6,17 @@ import tenon
 from bench import startup, steady
 from bench.checks import RefusedError
 from bench.models import MODELS
-from bench.runtimes import RUNTIMES
+from bench.runtimes import RUNTIMES, Settings
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        prog="./dev bench", description="Compare Tenon with its peers, interleaved, in float32."
+        prog="./dev bench", description="Compare Tenon with its peers, interleaved."
     )
     parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of: {', '.join(MODELS)}")
     parser.add_argument("--only", choices=["steady", "startup"], help="by default, both")
+    parser.add_argument("--provider", default="cpu")
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--batch", type=int, default=1, help="for the steady state")
     parser.add_argument("--sequence", type=int, default=128, help="for the steady state")
@@ -27,15 +29,19 @@ def main() -> int:
         model.fetch()
 
     versions = ", ".join(f"{name} {RUNTIMES[name].version()}" for name in steady.NAMES)
-    cpu = next(provider for provider in tenon.providers() if provider["name"] == "cpu")
-    print(f"{versions}; {cpu['devices'][0]}; {flags.threads} threads")
+    settings = Settings(flags.threads, flags.provider, flags.precision)
+    (provider,) = (each for each in tenon.providers() if each["name"] == flags.provider)
+    if flags.precision == "bf16" and "bfloat16" not in provider["devices"][0]:
+        parser.error(f"{flags.provider} has no bf16 on {provider['devices'][0]}")
+    print(f"{versions}; {flags.provider}: {provider['devices'][0]}")
+    print(f"{flags.precision}, {flags.threads} threads")
     print(f"batch {flags.batch}, sequence {flags.sequence}", flush=True)
     suites = {
         "steady": (
-            lambda m: steady.measure(m, flags.threads, flags.batch, flags.sequence, flags.rounds),
+            lambda m: steady.measure(m, settings, flags.batch, flags.sequence, flags.rounds),
             steady.report,
         ),
-        "startup": (lambda m: startup.measure(m, flags.threads, flags.rounds), startup.report),
+        "startup": (lambda m: startup.measure(m, settings, flags.rounds), startup.report),
     }
     for name in [flags.only] if flags.only else suites:
         measure, report = suites[name]

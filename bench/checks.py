@@ -14,6 +14,7 @@ Run = Callable[[Feeds], Outputs]
 # Relative to the largest output.
 TOLERANCE = 1e-4
 LEAST_RESPONSE = 100 * TOLERANCE
+LEAST_COSINE = 0.999
 
 
 class RefusedError(Exception):
@@ -31,9 +32,19 @@ def difference(actual: Outputs, expected: Outputs) -> float:
     return worst
 
 
-def require_match(name: str, actual: Outputs, expected: Outputs) -> float:
+def cosine(actual: Outputs, expected: Outputs) -> float:
+    """The least among the outputs."""
+    pairs = zip(actual, expected, strict=True)
+    cosines = [np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b)) for a, b in pairs]
+    return float(np.nan_to_num(np.min(cosines)))
+
+
+def require_match(name: str, actual: Outputs, expected: Outputs, precision: str = "f32") -> float:
     error = difference(actual, expected)
-    if error > TOLERANCE:
+    if precision != "f32" and np.isfinite(error):
+        if (found := cosine(actual, expected)) < LEAST_COSINE:
+            raise RefusedError(f"{name} has a cosine of {found:.4f} with ONNX Runtime")
+    elif error > TOLERANCE:
         raise RefusedError(f"{name} differs from ONNX Runtime by {error:.2g} of the largest output")
     return error
 

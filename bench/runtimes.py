@@ -1,19 +1,27 @@
-"""Each runtime at its best settings, in float32. A runtime is imported only when it is opened."""
+"""Each runtime at its best settings. A runtime is imported only when it is opened."""
 
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bench.checks import Run
 from bench.models import Feeds
 
 
 @dataclass(frozen=True)
+class Settings:
+    threads: int
+    provider: str
+    precision: Literal["f32", "bf16"]
+    """For Tenon and OpenVINO. ONNX Runtime has only float32."""
+
+
+@dataclass(frozen=True)
 class Setup:
     model: Path
-    threads: int
+    settings: Settings
     folder: Path
     """For whatever the runtime keeps from one start to the next."""
     fixed_to: Feeds | None = None
@@ -23,7 +31,13 @@ class Setup:
 def open_tenon(setup: Setup) -> Run:
     import tenon
 
-    session = tenon.Session(setup.model, threads=setup.threads, cache_dir=setup.folder)
+    session = tenon.Session(
+        setup.model,
+        providers=[*dict.fromkeys([setup.settings.provider, "cpu"])],
+        threads=setup.settings.threads,
+        precision=setup.settings.precision,
+        cache_dir=setup.folder,
+    )
     return lambda feeds: session.run(None, feeds)
 
 
@@ -31,7 +45,7 @@ def _onnxruntime_options(setup: Setup) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = setup.threads
+    options.intra_op_num_threads = setup.settings.threads
     options.log_severity_level = 3
     return options
 
@@ -78,8 +92,8 @@ def open_openvino(setup: Setup, *, caches: bool = False) -> Run:
 
     core = openvino.Core()
     config = {
-        "INFERENCE_NUM_THREADS": str(setup.threads),
-        "INFERENCE_PRECISION_HINT": "f32",  # It would pick bf16 where the processor has it.
+        "INFERENCE_NUM_THREADS": str(setup.settings.threads),
+        "INFERENCE_PRECISION_HINT": setup.settings.precision,  # Or it picks bf16 where it can.
         "PERFORMANCE_HINT": "LATENCY",
         # Pinning would also confine the calling thread, and with it the other runtimes.
         "ENABLE_CPU_PINNING": "NO",

@@ -1,4 +1,4 @@
-"""One start in this fresh process: python -m bench.start_once RUNTIME MODEL THREADS FOLDER."""
+"""One start in this fresh process: python -m bench.start_once RUNTIME MODEL SETTINGS FOLDER."""
 
 import importlib
 import json
@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from bench.models import MODELS
-from bench.runtimes import RUNTIMES, Setup
+from bench.runtimes import RUNTIMES, Settings, Setup
 
 
 def private_megabytes(process: int | str = "self") -> float:
@@ -19,9 +19,9 @@ def private_megabytes(process: int | str = "self") -> float:
     return int(rest.split()[0]) * 1024 / 1e6 if rest else 0
 
 
-def main(runtime_name: str, model_name: str, threads: str, folder: str) -> None:
+def main(runtime_name: str, model_name: str, settings: str, folder: str) -> None:
     runtime, model = RUNTIMES[runtime_name], MODELS[model_name]
-    setup, feeds = Setup(model.fetch(), int(threads), Path(folder)), model.inputs()
+    setup, feeds = Setup(model.fetch(), Settings(**json.loads(settings)), Path(folder)), model.inputs()
     stamps = [time.perf_counter()]
     importlib.import_module(runtime.module)
     stamps.append(time.perf_counter())

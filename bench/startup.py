@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 
@@ -15,26 +16,26 @@ import tenon
 
 from bench import checks
 from bench.models import Model
-from bench.runtimes import RUNTIMES
+from bench.runtimes import RUNTIMES, Settings
 from bench.start_once import private_megabytes
 from bench.table import print_table
 
 
-def measure(model: Model, threads: int, rounds: int) -> dict[str, float]:
+def measure(model: Model, settings: Settings, rounds: int) -> dict[str, float]:
     results: dict[str, list[dict[str, float]]] = {name: [] for name in RUNTIMES}
     # Beside the model, since the temporary folder may be in memory.
     with tempfile.TemporaryDirectory(dir=model.fetch().parent) as root:
         folders = {name: Path(root, name) for name in RUNTIMES}
         for name in RUNTIMES:  # Fills each runtime's cache, and the page cache.
-            _start(name, model, threads, folders[name])
+            _start(name, model, settings, folders[name])
         outputs = {name: [*np.load(folders[name] / "outputs.npz").values()] for name in RUNTIMES}
         for name in RUNTIMES:
-            checks.require_match(name, outputs[name], outputs["ORT"])
+            checks.require_match(name, outputs[name], outputs["ORT"], settings.precision)
         for _ in range(rounds):
             for name in RUNTIMES:
-                results[name].append(_start(name, model, threads, folders[name]))
-        peak = _start("Tenon cold", model, threads, folders["Tenon cold"], watch=True)["peak"]
-        command = median(_time_command(model, threads, folders["Tenon"]) for _ in range(rounds))
+                results[name].append(_start(name, model, settings, folders[name]))
+        peak = _start("Tenon cold", model, settings, folders["Tenon cold"], watch=True)["peak"]
+        command = median(_time_command(model, settings, folders["Tenon"]) for _ in range(rounds))
 
     def typical(name: str, figure: str) -> float:
         return median(result[figure] for result in results[name])
@@ -44,6 +45,7 @@ def measure(model: Model, threads: int, rounds: int) -> dict[str, float]:
     return row | {
         "warm vs ORT": row["ORT"] / row["Tenon"],
         "warm vs prepared": row["ORT prepared"] / row["Tenon"],
+        "warm vs OV cached": row["OpenVINO cached"] / row["Tenon"],
         "cold vs ORT": row["ORT"] / row["Tenon cold"],
         "warm overhead": typical("Tenon", "excess"),
         "import": typical("Tenon", "import"),
@@ -54,14 +56,15 @@ def measure(model: Model, threads: int, rounds: int) -> dict[str, float]:
 
 
 def _start(
-    name: str, model: Model, threads: int, folder: Path, *, watch: bool = False
+    name: str, model: Model, settings: Settings, folder: Path, *, watch: bool = False
 ) -> dict[str, float]:
     """With `watch`, also samples the peak of private memory, which disturbs the times."""
     if RUNTIMES[name].starts_empty:
         shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(exist_ok=True)
     os.sync()  # So that no start pays for the writes of the one before.
-    command = [sys.executable, "-m", "bench.start_once", name, model.name, str(threads), folder]
+    command = [sys.executable, "-m", "bench.start_once", name, model.name]
+    command += [json.dumps(asdict(settings)), str(folder)]
     # NumPy's own workers spin for a tenth of a second after its import, and would take a core.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, env=environment) as process:
@@ -75,9 +78,10 @@ def _start(
     return result | {"peak": peak - result["baseline"]}
 
 
-def _time_command(model: Model, threads: int, cache: Path) -> float:
+def _time_command(model: Model, settings: Settings, cache: Path) -> float:
     command = [f"{tenon.__path__[0]}/bin/tenon", "run", str(model.fetch())]
-    command += [f"--threads={threads}", f"--cache-dir={cache}"]
+    command += [f"--threads={settings.threads}", f"--cache-dir={cache}"]
+    command += [f"--providers={settings.provider}", f"--precision={settings.precision}"]
     command += [f"--shape={n}={'x'.join(map(str, a.shape))}" for n, a in model.inputs().items()]
     start = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True)
@@ -85,7 +89,7 @@ def _time_command(model: Model, threads: int, cache: Path) -> float:
 
 
 def report(rows: dict[str, dict[str, float]]) -> None:
-    ratios = ["warm vs ORT", "warm vs prepared", "cold vs ORT"]
+    ratios = ["warm vs ORT", "warm vs prepared", "warm vs OV cached", "cold vs ORT"]
     print_table(
         "Median ms from creating the session to the first result. Above 1x, Tenon is sooner.",
         rows,

@@ -16,6 +16,7 @@ BINARIES = {
     "frontends/cli/tenon": "bin/tenon",
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
+    "plugins/onednn/libtenon_onednn.so": "lib/libtenon_onednn.so",
     "tests/conformance/tenon-conform": "lib/tenon-conform",
 }
 # The folder, the patterns within it, and where they go.
@@ -30,7 +31,7 @@ SOURCES = [
     ("plugin_api/kit", ["installed.BUILD", "template/*"], "share"),
     ("samples/plugins", ["*.c", "*.cc", "*.py"], "share/samples"),
     ("samples/apps", ["*.c", "*.cc", "*.py"], "share/samples"),
-    ("build", ["sdk.cc"], "src"),
+    ("build", ["sdk.cc", "planning.cc"], "src"),
 ]
 # Compiled into the binaries, so no library of theirs is bundled.
 HEADER_ONLY_PACKAGES = {"cli11", "libboost-headers", "nanobind", "nlohmann_json", "xxhash"}
@@ -66,11 +67,13 @@ def _sources() -> Iterator[tuple[Path, Path]]:
 
 
 def _write_sdk_source() -> None:
-    """The whole SDK as one file, which a vendor's compiler builds in a fraction of the time."""
+    """The SDK as two files, which a vendor's compiler builds in a fraction of the time."""
     folder = ROOT / "plugin_api"
-    sources = sorted(s for s in folder.glob("sdk/**/*.cc") if not s.stem.endswith("_test"))
-    lines = [f'#include "{source.relative_to(folder)}"\n' for source in sources]
-    (BUILD / "sdk.cc").write_text("".join(["// Tenon's C++ SDK.\n", *lines]))
+    sources = {s for s in folder.glob("sdk/**/*.cc") if not s.stem.endswith("_test")}
+    planning = set(folder.glob("sdk/planning/**/*.cc"))
+    for name, parts in {"sdk.cc": sources - planning, "planning.cc": planning}.items():
+        lines = [f'#include "{part.relative_to(folder)}"\n' for part in sorted(parts)]
+        (BUILD / name).write_text("".join(lines))
 
 
 def _licences(bundled: set[Path]) -> Iterator[tuple[Path, Path]]:

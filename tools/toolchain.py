@@ -19,6 +19,7 @@ ENVIRONMENTS = {
         "libonnx=1.22.0",
         "libprotobuf=7.35.1",
         "nlohmann_json=3.12.0",
+        "onednn ==3.13.4 threadpool*",
         "openssl=3.6.5",
         "patchelf=0.19.2",
         "xxhash=0.8.3",
@@ -29,7 +30,7 @@ ENVIRONMENTS = {
     "python": ["nanobind=2.12.0", "python={}.{}".format(*sys.version_info)],
     # What a vendor may have: the oldest compiler that the SDK supports.
     "vendor": ["gxx_linux-64=12.4.0", "sysroot_linux-64=2.28", "cmake=4.4.4", "make=4.4.1"],
-    "browser": ["firefox=157.0", "geckodriver=0.37.1", "gtk3=3.24.52", "alsa-lib"],
+    "browser": ["firefox=157.0", "geckodriver=0.37.1", "gtk3=3.24.52", "alsa-lib=1.2.16.1"],
     "lint": ["buildifier=8.5.1", "clang=22.1.0", "clang-tools=22.1.0"],
 }
 

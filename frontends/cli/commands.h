@@ -15,6 +15,7 @@ struct ConfigFlags {
   bool libs = false;
   bool plugin = false;
   bool sdk = false;
+  bool planning = false;
   bool cmake_dir = false;
   bool prefix = false;
 };

@@ -20,7 +20,7 @@ th, td { text-align: left; vertical-align: top; padding: .2rem .6rem; border-bot
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .word { white-space: nowrap; }
 .swatch { display: inline-block; width: .8em; height: .8em; margin-right: .4em; border-radius: 2px; }
-.picture { overflow-x: auto; } svg text { fill: currentColor; font-size: 14px; }
+.picture { overflow-x: auto; } svg text { fill: CanvasText; font-size: 14px; }
 svg path { fill: none; stroke: #888; stroke-width: 1.5; } svg marker path { fill: #888; stroke: none; }
 summary { cursor: pointer; padding: .3rem 0; } details:has(:target) { outline: 2px solid #8888; }
 </style>

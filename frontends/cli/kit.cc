@@ -44,6 +44,7 @@ int ConfigCommand(const Flags& flags) {
   if (wanted.cflags || wanted.plugin || wanted.sdk)
     words.push_back(std::format("-I{}/include", prefix));
   if (wanted.sdk) words.insert(words.end(), {"-std=c++20", prefix + "/src/sdk.cc"});
+  if (wanted.planning) words.push_back(prefix + "/src/planning.cc");
   if (wanted.plugin) words.emplace_back("-lm");
   if (wanted.libs) {
     words.insert(words.end(), {std::format("-L{}/lib", prefix),
@@ -52,7 +53,8 @@ int ConfigCommand(const Flags& flags) {
   const bool wants_folder = wanted.cmake_dir || wanted.prefix;
   if (words.empty() != wants_folder || (wanted.cmake_dir && wanted.prefix)) {
     Reject(
-        "give any of --cflags, --libs, --plugin and --sdk, or else one of --cmake-dir and "
+        "give any of --cflags, --libs, --plugin, --sdk and --planning, or else one of --cmake-dir "
+        "and "
         "--prefix");
   }
   if (wants_folder) words = {wanted.prefix ? prefix : prefix + "/lib/cmake/Tenon"};

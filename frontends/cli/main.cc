@@ -89,6 +89,8 @@ class CommandLine {
     config->add_flag("--libs", wanted.libs, "Linker flags for an application");
     config->add_flag("--plugin", wanted.plugin, "Compiler and linker flags for a plugin");
     config->add_flag("--sdk", wanted.sdk, "The C++ SDK's source, to compile into a plugin");
+    config->add_flag("--planning", wanted.planning,
+                     "With --sdk: the source of its planner and portable kernels");
     config->add_flag("--cmake-dir", wanted.cmake_dir, "The folder for find_package(Tenon)");
     config->add_flag("--prefix", wanted.prefix, "The folder that Tenon is installed in");
   }

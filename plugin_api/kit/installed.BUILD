@@ -16,3 +16,10 @@ cc_library(
     deps = [":abi"],
     alwayslink = True,
 )
+
+cc_library(
+    name = "planning",
+    srcs = ["src/planning.cc"],
+    deps = [":sdk"],
+    alwayslink = True,
+)

@@ -7,12 +7,14 @@ package(default_visibility = [
 
 OPERATOR_DEFINITIONS = glob(["ops/*.cc"])
 
+PLANNING = glob(["planning/**/*.cc"])
+
 # The linker takes from it only what a plugin uses.
 cc_library(
     name = "sdk",
     srcs = glob(
         ["**/*.cc"],
-        exclude = OPERATOR_DEFINITIONS + ["**/*_test.cc"],
+        exclude = OPERATOR_DEFINITIONS + PLANNING + ["**/*_test.cc"],
     ),
     hdrs = glob(["**/*.h"]),
     include_prefix = "tenon/sdk",
@@ -35,6 +37,17 @@ cc_library(
     name = "operators",
     srcs = OPERATOR_DEFINITIONS,
     deps = [":sdk"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "planning",
+    srcs = PLANNING,
+    copts = ["-fvect-cost-model=dynamic"],
+    deps = [
+        ":operators",
+        ":sdk",
+    ],
     alwayslink = True,
 )
 

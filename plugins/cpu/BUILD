@@ -48,12 +48,9 @@ cc_library(
         ],
     ),
     hdrs = glob(["*.h"]),
-    copts = ["-fvect-cost-model=dynamic"],
     deps = [
         ":simd",
-        "//plugin_api/sdk",
-        "//plugin_api/sdk:operators",
-        "@libraries//:highway",
+        "//plugin_api/sdk:planning",
     ],
     alwayslink = True,
 )

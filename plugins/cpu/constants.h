@@ -2,22 +2,21 @@
 #define TENON_PLUGINS_CPU_CONSTANTS_H_
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <utility>
 
-#include "plugins/cpu/plan.h"
-#include "tenon/sdk/weight_cache.h"
+#include "plugins/cpu/machine.h"
+#include "tenon/sdk/planning/pinned_weights.h"
 
 namespace tenon::cpu {
 
-// The weights of one subgraph in the forms that its kernels read: packed, or else pinned as they
-// are.
+// The weights of one stage in the forms that its kernels read: packed, or else pinned as they are.
 class Constants {
  public:
-  Constants(const sdk::Context& context, const Machine& machine, const sdk::WeightCache& cache,
-            const sdk::Graph& graph);
+  Constants(const sdk::Context& context, const Machine& machine, const sdk::Graph& graph);
 
-  const void* Pinned(const sdk::Weight& weight) const { return pinned_.at(weight.abi()).second; }
+  const sdk::PinnedWeights& pinned() const { return pinned_; }
 
   // Null if the weight is not kept in this form.
   const void* Packed(const sdk::Weight& weight, const std::string& recipe) const {
@@ -28,8 +27,9 @@ class Constants {
  private:
   class Loader;
 
-  std::map<const tenon_weight*, std::pair<sdk::Weight, const void*>> pinned_;
+  std::mutex mutex_;  // For loading.
   std::map<std::pair<const tenon_weight*, std::string>, sdk::Blob> packed_;
+  sdk::PinnedWeights pinned_;
 };
 
 }  // namespace tenon::cpu

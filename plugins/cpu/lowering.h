@@ -1,18 +1,14 @@
 #ifndef TENON_PLUGINS_CPU_LOWERING_H_
 #define TENON_PLUGINS_CPU_LOWERING_H_
 
-#include <span>
-
-#include "plugins/cpu/constants.h"
-#include "plugins/cpu/plan.h"
-#include "tenon/sdk/stage.h"
+#include "plugins/cpu/machine.h"
+#include "tenon/sdk/planning/executable.h"
 
 namespace tenon::cpu {
 
-// Chooses kernels for these inputs' shapes. Fusion happens here, where every shape is known, so a
-// fused kernel never meets a case that it was not matched for.
-Plan MakePlan(const Machine& machine, const Constants& constants, const sdk::Stage& stage,
-              std::span<const tenon_tensor> inputs);
+// Packs a stage's weights now. Everything that depends on shapes waits for the first run with them.
+sdk::PlanMaker Prepare(const sdk::Context& context, const Machine& machine,
+                       const sdk::Stage& stage);
 
 }  // namespace tenon::cpu
 

@@ -59,7 +59,7 @@ Packing Packing::Panels(const GemmFunctions& gemm, const sdk::Layout& source, si
 
 void Packing::Add(const sdk::Layout& from, const sdk::Layout& to, bool is_padding) {
   if (sdk::ElementCount(to.shape) == 0) return;
-  parts_.push_back({StridedCopy(from, to, sizeof(float)), from.offset, to.offset, is_padding});
+  parts_.push_back({sdk::StridedCopy(from, to, sizeof(float)), from.offset, to.offset, is_padding});
 }
 
 void Packing::Run(const float* source, float* packed, const sdk::ThreadPool& pool) const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plugins/cpu/simd/simd.h"
-#include "plugins/cpu/strided_copy.h"
+#include "tenon/sdk/planning/strided_copy.h"
 
 namespace tenon::cpu {
 
@@ -33,7 +33,7 @@ class Packing {
 
  private:
   struct Part {
-    StridedCopy copy;
+    sdk::StridedCopy copy;
     int64_t from;
     int64_t to;
     bool is_padding;

@@ -72,8 +72,9 @@ def test_bazel_builds_it(shell, tmp_path, language):
     script = f"""
         tenon new-plugin acme --lang {language} && cd acme
         export JAVA_HOME={bazel}/lib/jvm CC=$(readlink $(which cc))
-        trap '{bazel}/bin/bazel-real --output_user_root={bazel}/share/bazel clean --expunge' EXIT
-        {bazel}/bin/bazel-real --output_user_root={bazel}/share/bazel build //... --action_env=PATH \
+        bazel() {{ {bazel}/bin/bazel-real --output_user_root={bazel}/share/bazel "$@"; }}
+        trap 'bazel clean --expunge' EXIT
+        bazel build //... --action_env=PATH \
             --override_repository=rules_cc={stubs}/rules_cc \
             --override_repository=rules_java_builtin={stubs}/rules_java
         tenon-conform bazel-bin/libtenon_acme.so --filter 'abi.*'
@@ -119,7 +120,8 @@ def test_the_guides_provider_builds_and_passes(shell, tmp_path):
 
 def test_clang_builds_the_sdk(shell, tmp_path):
     compiler, gcc = toolchain.environment("lint") / "bin/clang", toolchain.environment("vendor")
-    flags = f"--target=x86_64-conda-linux-gnu --gcc-toolchain={gcc} --sysroot={gcc}/x86_64-conda-linux-gnu/sysroot"
+    flags = f"--target=x86_64-conda-linux-gnu --gcc-toolchain={gcc}"
+    flags += f" --sysroot={gcc}/x86_64-conda-linux-gnu/sysroot"
     shutil.copy(ROOT / "samples/plugins/sample_cpp.cc", tmp_path)
     shell(f"{compiler} {flags} -fsyntax-only sample_cpp.cc $(tenon config --sdk)", tmp_path)
 

@@ -23,6 +23,7 @@ SUPPORTED = {
         "AveragePool BatchNormalization Ceil Conv Erf Exp Floor Gelu Gemm GlobalAveragePool": FLOAT,
         "GlobalMaxPool HardSigmoid HardSwish LayerNormalization LeakyRelu Log MatMul": FLOAT,
         "MaxPool Reciprocal Sigmoid Softmax Sqrt Tanh": FLOAT,
+        "ConvTranspose InstanceNormalization Resize": FLOAT,
         "Abs Add Clip Div Greater GreaterOrEqual Less LessOrEqual Max Min Mul Neg Pow": NUMBERS,
         "Range ReduceMax ReduceMean ReduceMin ReduceSum Relu Sub Sum": NUMBERS,
         "And Not Or Xor": BOOL,

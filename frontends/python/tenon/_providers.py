@@ -1,14 +1,19 @@
 """Providers that pip has installed."""
 
 import json
+import os
 from typing import Any
 
 from tenon import _native
 
 
+def is_built_in(name: str) -> bool:
+    return os.access(f"{__file__.removesuffix('_providers.py')}lib/libtenon_{name}.so", os.F_OK)
+
+
 def entry_point_folders() -> str:
     """The folders of the packages that `tenon.providers` entry points name, as a list like PATH."""
-    # Slow to import and to scan, so a session on cpu alone never gets here.
+    # Slow to import and to scan, so a session on built-in providers never gets here.
     from importlib import metadata, util
 
     folders: list[str] = []

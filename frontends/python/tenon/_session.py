@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tenon import _native
 from tenon._errors import InvalidArgumentError
-from tenon._providers import entry_point_folders
+from tenon._providers import entry_point_folders, is_built_in
 from tenon._values import ValueInfo, value_info
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Session:
             model = os.fsdecode(model)
         settings = _native.Options()
         settings.providers = [os.fspath(provider) for provider in _listed(providers)]
-        if any(provider != "cpu" and "/" not in provider for provider in settings.providers):
+        if not all("/" in provider or is_built_in(provider) for provider in settings.providers):
             settings.plugin_path = entry_point_folders()
         settings.fallback = fallback
         settings.threads = _positive("threads", threads)

@@ -36,7 +36,17 @@ Outputs InferBatchNorm(const Call& call) {
   return outputs;
 }
 
+Outputs InferInstanceNorm(const Call& call) {
+  call.RequireSameTypes();
+  const Shape& shape = call[0].shape;
+  Require(shape.size() >= 2 && call[1].shape == Shape{shape[1]} && call[2].shape == call[1].shape,
+          "the scale ", call[1].shape, " and the bias ", call[2].shape,
+          " must each have one number per channel of ", shape);
+  return {{call[0].type, shape}};
+}
+
 const OperatorFamily kNormalizationFamily{
+    {"InstanceNormalization", 6, InferInstanceNorm},
     {"BatchNormalization", 7, InferBatchNorm},
     {"LayerNormalization", 17, InferLayerNorm},
     {"Softmax", 1, InferSoftmax},

@@ -17,7 +17,7 @@ Shape Checked(const char* name, Shape values, size_t count, int64_t lowest) {
 
 Shape KernelShape(const Call& call) {
   const Node& node = call.node;
-  if (!node.Is("Conv")) return node.Ints("kernel_shape");
+  if (!node.Is("Conv") && !node.Is("ConvTranspose")) return node.Ints("kernel_shape");
   const Shape& weights = call[1].shape;
   Require(weights.size() == call[0].rank(), "the input ", call[0].shape, " and the weights ",
           weights, " differ in rank");
@@ -50,6 +50,39 @@ Outputs InferConv(const Call& call) {
   return WindowOutput(call, window, weights[0]);
 }
 
+Outputs InferConvTranspose(const Call& call) {
+  call.RequireSameTypes();
+  const std::vector<WindowAxis> window = WindowOf(call);
+  const Shape& weights = call[1].shape;
+  const int64_t groups = ConvGroups(call.node);
+  Require(groups >= 1 && groups <= kMaxWindowNumber && weights[0] % groups == 0 &&
+              call[0].shape[1] == weights[0],
+          "the input ", call[0].shape, " does not fit the weights ", weights, " with group ",
+          groups);
+  Shape shape{call[0].shape[0], ElementCount(Shape{weights[1], groups})};
+  Require(!call.Has(2) || call[2].shape == Shape{shape[1]}, "the bias must have shape [", shape[1],
+          "]");
+  for (const WindowAxis& axis : window) shape.push_back(axis.input);
+  return {{call[0].type, shape}};
+}
+
+// `axis` comes with its node's input size and explicit padding. `wanted` is an output size, or -1.
+WindowAxis Transposed(WindowAxis axis, int64_t added, int64_t wanted, std::string_view auto_pad) {
+  Require(axis.input >= 1 && axis.input <= kMaxWindowNumber, "a spatial axis has size ", axis.input,
+          ", expected 1 to 2^30");
+  axis.output = axis.input;
+  const int64_t reach = (axis.output - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+  if (wanted < 0 && auto_pad.starts_with("SAME")) wanted = axis.output * axis.stride;
+  if (wanted >= 0) {
+    const int64_t total = std::max<int64_t>(reach + added - wanted, 0);
+    axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+  }
+  axis.input = wanted >= 0 ? wanted : reach + added - axis.pad_begin - axis.pad_end;
+  Require(axis.input >= 0, "the padding is larger than the output");
+  axis.pad_end = reach - axis.pad_begin - axis.input;
+  return axis;
+}
+
 Outputs InferPool(const Call& call) {
   const std::vector<WindowAxis> window = WindowOf(call);
   Outputs outputs = WindowOutput(call, window, call[0].shape[1]);
@@ -60,10 +93,17 @@ Outputs InferPool(const Call& call) {
 const OperatorFamily kWindowFamily{
     {"AveragePool", 1, InferPool},
     {"Conv", 1, InferConv},
+    {"ConvTranspose", 1, InferConvTranspose},
     {"MaxPool", 1, InferPool},
 };
 
 }  // namespace
+
+Axes ChannelsLast(size_t rank) {
+  Axes order = AllAxes(rank);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
 
 bool IsUnitWindow(const Node& node) {
   const auto is_all_ones = [](const Shape& list) { return list == Shape(list.size(), 1); };
@@ -92,7 +132,17 @@ std::vector<WindowAxis> WindowOf(const Call& call) {
     WindowAxis axis{
         .input = input[2 + i], .kernel = kernel[i], .stride = strides[i], .dilation = dilations[i]};
     const int64_t extent = (axis.kernel - 1) * axis.dilation + 1;
-    if (same) {
+    if (node.Is("ConvTranspose")) {
+      axis.pad_begin = explicit_pads ? pads[i] : 0;
+      axis.pad_end = explicit_pads ? pads[rank + i] : 0;
+      // Some exporters list the batch and the channels too.
+      const Shape sizes = node.Ints("output_shape");
+      const int64_t wanted =
+          sizes.empty() ? -1
+                        : Checked("output_shape", sizes, sizes.size() == rank + 2 ? rank + 2 : rank,
+                                  0)[sizes.size() - rank + i];
+      axis = Transposed(axis, list("output_padding", rank, 0)[i], wanted, auto_pad);
+    } else if (same) {
       axis.output = DivideUp(axis.input, axis.stride);
       const int64_t total =
           std::max<int64_t>((axis.output - 1) * axis.stride + extent - axis.input, 0);

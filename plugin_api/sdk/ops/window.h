@@ -43,8 +43,12 @@ struct WindowAxis {
   }
 };
 
-// For Conv, MaxPool and AveragePool.
+// For Conv, MaxPool and AveragePool. For ConvTranspose it is the window of the convolution that is
+// undone, so `input` is the node's output, and the padding may be negative.
 std::vector<WindowAxis> WindowOf(const Call& call);
+
+// The order of a channels-last tensor of this rank: 0, 2, 3, ..., 1.
+Axes ChannelsLast(size_t rank);
 
 // Whether all strides and dilations are 1.
 bool IsUnitWindow(const Node& node);

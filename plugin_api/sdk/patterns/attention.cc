@@ -41,7 +41,8 @@ bool TakeScores(Matcher& matcher, AttentionMatch& match, ValueId scores, ValueId
   match.query = TakeScale(matcher, product->inputs[0], output, match.query_scale);
   match.key = TakeScale(matcher, product->inputs[1], output, match.key_scale);
   for (const ValueId operand : {match.query, match.key, match.value}) {
-    if (matcher.Info(operand).rank() < 2 || matcher.Collects(operand)) return false;
+    const TensorInfo& info = matcher.Info(operand);
+    if (info.rank() < 2 || info.count() == 0 || matcher.Collects(operand)) return false;
   }
   // Constant keys or values are weights, which providers pack for a plain product.
   if (matcher.IsConstant(match.key) || matcher.IsConstant(match.value)) return false;

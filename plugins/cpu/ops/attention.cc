@@ -5,34 +5,13 @@
 
 #include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/ops/product.h"
+#include "tenon/sdk/planning/kernels/attention.h"
 
 namespace tenon::cpu {
 namespace {
 
 constexpr int64_t kBlockRows = 48;
 constexpr int64_t kCacheLineFloats = 16;
-
-// One operand: where each head's matrix starts, and how far apart its rows are.
-template <class T>
-struct Matrices {
-  Matrices() = default;
-  Matrices(Planner& planner, const Tensor& tensor)
-      : first(planner.Use<T>(tensor)),
-        heads(tensor.layout.SelectRange(0, tensor.rank() - 2)),
-        row_stride(tensor.layout.strides[tensor.rank() - 2]) {
-    heads.offset = 0;
-  }
-
-  // Null for an absent operand.
-  T* Row(const Frame& frame, int64_t head, int64_t row) const {
-    return first.buffer == kNoBuffer ? nullptr
-                                     : frame[first] + heads.OffsetOf(head) + row * row_stride;
-  }
-
-  Ref<T> first;
-  sdk::Layout heads;
-  int64_t row_stride = 0;
-};
 
 void Scale(const Simd& simd, const float* x, int64_t stride, float factor, float* y, int64_t rows,
            int64_t columns) {
@@ -90,11 +69,11 @@ struct AttentionStep {
   int64_t keys;
   int64_t depth;
   int64_t width;
-  Matrices<const float> query;
-  Matrices<const float> key;
-  Matrices<const float> value;
-  Matrices<const float> mask;
-  Matrices<float> output;
+  sdk::HeadMatrices query;
+  sdk::HeadMatrices key;
+  sdk::HeadMatrices value;
+  sdk::HeadMatrices mask;
+  sdk::HeadMatrices output;
   Packing key_packing;
   Packing value_packing;
   std::vector<DepthSlice> depth_slices;
@@ -136,11 +115,7 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
   const Tensor query = with_adjacent_columns(match.query, step.depth);
   const Tensor key = per_head(planner.Get(match.key), step.depth, step.keys);
   const Tensor value = per_head(planner.Get(match.value), step.keys, step.width);
-  // The result is laid out like the queries, which undoes the transposition that split the heads.
-  sdk::Axes order = query.layout.Order();
-  std::erase(order, rank - 1);
-  order.push_back(static_cast<int64_t>(rank) - 1);
-  const Tensor result = planner.New(TENON_FLOAT32, shape, order);
+  const Tensor result = sdk::NewAttentionResult(planner, TENON_FLOAT32, shape, query);
 
   step.query = {planner, query};
   step.key = {planner, key};

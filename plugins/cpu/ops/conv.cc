@@ -1,6 +1,5 @@
 #include "plugins/cpu/kernel.h"
 #include "plugins/cpu/ops/fused.h"
-#include "plugins/cpu/ops/normalization.h"
 #include "plugins/cpu/ops/product.h"
 #include "plugins/cpu/ops/sliding.h"
 #include "plugins/cpu/ops/winograd.h"
@@ -17,7 +16,7 @@ Packing PackWeights(const Simd& simd, const sdk::Node& node, const sdk::Layout& 
   const int64_t groups = sdk::ConvGroups(node);
   sdk::Require(weights.rank() >= 3 && groups >= 1 && weights.shape[0] % groups == 0, "the weights ",
                weights.shape, " do not fit group ", groups);
-  sdk::Axes order = ChannelsLast(weights.rank());
+  sdk::Axes order = sdk::ChannelsLast(weights.rank());
   std::rotate(order.begin(), order.begin() + 1, order.end());
   sdk::Layout source = weights.Select(order);  // [taps..., inputs, outputs]
   if (IsDepthwise(node, weights.shape)) return Packing::Dense(source);
@@ -29,7 +28,7 @@ Packing PackWeights(const Simd& simd, const sdk::Node& node, const sdk::Layout& 
 
 // The input, channels-last and with its padding written out, so that all windows look alike.
 Tensor PaddedInput(Planner& planner, const Tensor& x, const std::vector<sdk::WindowAxis>& window) {
-  const sdk::Axes order = ChannelsLast(x.rank());
+  const sdk::Axes order = sdk::ChannelsLast(x.rank());
   sdk::Shape shape = x.shape();
   for (size_t i = 0; i < window.size(); ++i)
     shape[2 + i] += window[i].pad_begin + window[i].pad_end;
@@ -66,21 +65,6 @@ sdk::Layout WindowRows(const sdk::Layout& x, const std::vector<sdk::WindowAxis>&
   return rows;
 }
 
-EpilogueTensors EpilogueOf(Planner& planner, const sdk::EpilogueMatch& match) {
-  EpilogueTensors epilogue{.activation = match.activation};
-  if (const auto bias = planner.GetOptional(match.head->Input(2)))
-    epilogue.bias = planner.Dense(*bias);
-  if (match.batch_norm != nullptr) {
-    const ChannelAffine affine = BatchNormAffine(planner, *match.batch_norm, epilogue.bias);
-    epilogue.scale = affine.scale;
-    epilogue.bias = affine.shift;
-  }
-  if (const auto residual = planner.GetOptional(match.residual)) {
-    epilogue.residual = planner.Dense(*residual, ChannelsLast(residual->rank()));
-  }
-  return epilogue;
-}
-
 void PlanAlone(Planner& planner, const sdk::Node& node) {
   PlanConv(planner, {.head = &node, .output = node.outputs[0]});
 }
@@ -90,8 +74,7 @@ const KernelFamily kFamily{
      .types = kFloat32,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
-     .pack = PackWeights,
-     .transform = WinogradWeights},
+     .packer = {PackWeights, WinogradWeights}},
 };
 
 }  // namespace
@@ -99,7 +82,7 @@ const KernelFamily kFamily{
 void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
   const sdk::Call call = planner.CallOf(node);
-  const EpilogueTensors epilogue = EpilogueOf(planner, match);
+  const EpilogueTensors epilogue = sdk::ConvEpilogue(planner, match);
   if (const std::optional<Tensor> transformed = planner.Transformed(node)) {
     planner.Set(match.output, PlanWinograd(planner, node, *transformed, epilogue));
     return;
@@ -114,7 +97,7 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const int64_t groups = sdk::ConvGroups(node);
   const Tensor x = PaddedInput(planner, planner.Input(node, 0), window);
   const Tensor y =
-      planner.New(TENON_FLOAT32, planner.Info(match.output).shape, ChannelsLast(x.rank()));
+      planner.New(TENON_FLOAT32, planner.Info(match.output).shape, sdk::ChannelsLast(x.rank()));
   const int64_t channels = y.shape()[1];
   const sdk::Layout by_group{{groups, y.count() / channels, channels / groups},
                              {channels / groups, channels, 1}};

@@ -1,14 +1,21 @@
 #ifndef TENON_PLUGINS_CPU_OPS_EPILOGUE_H_
 #define TENON_PLUGINS_CPU_OPS_EPILOGUE_H_
 
-#include <optional>
-
 #include "plugins/cpu/planner.h"
+#include "tenon/sdk/planning/kernels/epilogue.h"
 
 namespace tenon::cpu {
 
+using sdk::EpilogueTensors;
+
 // An Epilogue as a step holds it.
 struct EpilogueRefs {
+  EpilogueRefs(Planner& planner, const EpilogueTensors& tensors)
+      : scale(planner.Use<const float>(tensors.scale)),
+        bias(planner.Use<const float>(tensors.bias)),
+        residual(planner.Use<const float>(tensors.residual)),
+        activation(tensors.activation) {}
+
   Epilogue In(const Frame& frame) const {
     return {frame[scale], frame[bias], frame[residual], activation};
   }
@@ -16,19 +23,6 @@ struct EpilogueRefs {
   Ref<const float> scale;
   Ref<const float> bias;
   Ref<const float> residual;
-  sdk::Activation activation;
-};
-
-// An Epilogue while planning. Its tensors are dense, the residual in the order of the result.
-struct EpilogueTensors {
-  EpilogueRefs Use(Planner& planner) const {
-    return {planner.Use<const float>(scale), planner.Use<const float>(bias),
-            planner.Use<const float>(residual), activation};
-  }
-
-  std::optional<Tensor> scale;
-  std::optional<Tensor> bias;
-  std::optional<Tensor> residual;
   sdk::Activation activation;
 };
 

@@ -4,16 +4,12 @@
 #define TENON_PLUGINS_CPU_OPS_FUSED_H_
 
 #include "plugins/cpu/planner.h"
-#include "tenon/sdk/patterns/activation.h"
 #include "tenon/sdk/patterns/attention.h"
 #include "tenon/sdk/patterns/epilogue.h"
-#include "tenon/sdk/patterns/layer_norm.h"
 
 namespace tenon::cpu {
 
-void PlanActivation(Planner& planner, const sdk::ActivationMatch& match, sdk::ValueId output);
 void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::ValueId output);
-void PlanLayerNorm(Planner& planner, const sdk::LayerNormMatch& match, sdk::ValueId output);
 
 void PlanConv(Planner& planner, const sdk::EpilogueMatch& match);
 void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match);

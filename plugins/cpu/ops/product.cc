@@ -122,7 +122,7 @@ void PlanProduct(Planner& planner, const Product& product) {
        c_batch = Compact(c.SelectRange(0, batch_rank)), c_stride = c.strides[batch_rank],
        a_ref = planner.Use<const float>(product.a), b_ref = planner.Use<const float>(product.b),
        c_ref = planner.Use<float>(product.c),
-       epilogue = product.epilogue.Use(planner)](const Frame& frame) {
+       epilogue = EpilogueRefs(planner, product.epilogue)](const Frame& frame) {
         frame.pool.For(batch * blocking.count(), [&](int64_t task, int64_t /*thread*/) {
           const int64_t item = task / blocking.count();
           const auto [row, row_end, column, column_end] = blocking.Block(task % blocking.count());

@@ -58,22 +58,16 @@ struct SlidingStep {
 
 }  // namespace
 
-sdk::Axes ChannelsLast(size_t rank) {
-  sdk::Axes order = sdk::AllAxes(rank);
-  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  return order;
-}
-
 Tensor PlanSliding(Planner& planner, const sdk::Node& node, WindowOp op,
                    const std::optional<Tensor>& weights, const EpilogueTensors& epilogue) {
   std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
-  const sdk::Axes order = ChannelsLast(window.size() + 2);
+  const sdk::Axes order = sdk::ChannelsLast(window.size() + 2);
   window.insert(window.begin(), kMaxSlidingAxes - window.size(), {});
   const Tensor x = planner.Dense(planner.Input(node, 0), order);
   Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape, order);
   planner.AddStep(SlidingStep{op, x.shape()[0], x.shape()[1], window[0], window[1], window[2],
                               planner.Use<const float>(x), planner.Use<const float>(weights),
-                              planner.Use<float>(y), epilogue.Use(planner)});
+                              planner.Use<float>(y), EpilogueRefs(planner, epilogue)});
   return y;
 }
 

@@ -12,9 +12,6 @@ namespace tenon::cpu {
 
 inline constexpr size_t kMaxSlidingAxes = 3;
 
-// The order of a channels-last tensor of this rank: 0, 2, 3, ..., 1.
-sdk::Axes ChannelsLast(size_t rank);
-
 // Returns the node's result, channels-last. A convolution's weights are [taps..., channels].
 Tensor PlanSliding(Planner& planner, const sdk::Node& node, WindowOp op,
                    const std::optional<Tensor>& weights = {}, const EpilogueTensors& epilogue = {});

@@ -196,8 +196,8 @@ std::optional<WeightTransform> WinogradWeights(const Simd& simd, const sdk::Grap
 Tensor PlanWinograd(Planner& planner, const sdk::Node& node, const Tensor& weights,
                     const EpilogueTensors& epilogue) {
   const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
-  const Tensor x = planner.Dense(planner.Input(node, 0), ChannelsLast(4));
-  Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape, ChannelsLast(4));
+  const Tensor x = planner.Dense(planner.Input(node, 0), sdk::ChannelsLast(4));
+  Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape, sdk::ChannelsLast(4));
   WinogradStep step{.method = *ChooseMethod(planner.simd(), planner.graph(), node),
                     .height = window[0],
                     .width = window[1],
@@ -207,7 +207,7 @@ Tensor PlanWinograd(Planner& planner, const sdk::Node& node, const Tensor& weigh
                     .x = planner.Use<const float>(x),
                     .weights = planner.Use<const float>(weights),
                     .y = planner.Use<float>(y),
-                    .epilogue = epilogue.Use(planner)};
+                    .epilogue = EpilogueRefs(planner, epilogue)};
   step.tiles = y.shape()[0] * sdk::DivideUp(step.height.output, step.method.tile) *
                sdk::DivideUp(step.width.output, step.method.tile);
   ShareOut(step, planner.thread_count());

@@ -116,6 +116,29 @@ void GatherND(Builder& b, const std::string& op) {
              b.Indices({b.Size(9), b.Int(1, 2)}, limit)});
 }
 
+void Resize(Builder& b, const std::string& op) {
+  const int64_t rank = b.IsUsual() ? 4 : b.Int(3, 5);
+  sdk::Shape shape = b.FreeShape(rank, 1);
+  // Exact in binary, so that no size or nearest position hangs on a rounding.
+  std::vector<float> scales(rank, 1);
+  for (int64_t axis = 2; axis < rank; ++axis) {
+    shape[axis] += 3;
+    scales[axis] = b.IsUsual() ? 2 : b.Pick({0.25F, 0.5F, 1.0F, 2.0F, 2.0F, 4.0F});
+  }
+  const std::string mode = b.Pick({"nearest", "nearest", "linear", "linear", "cubic"});
+  const std::string x = b.Input(shape);
+  const std::string factors =
+      b.Constant({TENON_FLOAT32,
+                  {rank},
+                  {reinterpret_cast<const char*>(scales.data()), rank * sizeof(float)}});
+  b.Add(
+      op, {x, "", factors},
+      sdk::StrCat("mode = \"", mode, "\", nearest_mode = \"",
+                  b.Pick({"floor", "round_prefer_floor", "round_prefer_ceil", "ceil"}),
+                  "\", coordinate_transformation_mode = \"",
+                  b.Pick({"half_pixel", "half_pixel", "asymmetric", "pytorch_half_pixel"}), "\""));
+}
+
 void ConstantOfShape(Builder& b, const std::string& op) {
   const std::string shape = b.Input({b.Int(1, 4)}, TENON_INT64, Values::kFew);
   b.Add(op, {shape}, b.Pick({"", "value = float[1] {1.5}", "value = int64[1] {-7}"}));
@@ -128,14 +151,23 @@ void Range(Builder& b, const std::string& op) {
 }
 
 const GeneratorFamily kFamily{
-    {"Concat", Concat},       {"ConstantOfShape", ConstantOfShape},
-    {"Expand", Expand},       {"Flatten", Plain},
-    {"Gather", Gather},       {"GatherElements", GatherElements},
-    {"GatherND", GatherND},   {"Identity", Plain},
-    {"Range", Range},         {"Reshape", Reshape},
-    {"Shape", Plain},         {"Size", Plain},
-    {"Slice", Slice},         {"Split", Split},
-    {"Squeeze", Squeezing},   {"Transpose", Transpose},
+    {"Concat", Concat},
+    {"ConstantOfShape", ConstantOfShape},
+    {"Expand", Expand},
+    {"Flatten", Plain},
+    {"Gather", Gather},
+    {"GatherElements", GatherElements},
+    {"GatherND", GatherND},
+    {"Identity", Plain},
+    {"Range", Range},
+    {"Reshape", Reshape},
+    {"Resize", Resize, kFinite},
+    {"Shape", Plain},
+    {"Size", Plain},
+    {"Slice", Slice},
+    {"Split", Split},
+    {"Squeeze", Squeezing},
+    {"Transpose", Transpose},
     {"Unsqueeze", Squeezing},
 };
 

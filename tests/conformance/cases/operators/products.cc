@@ -60,7 +60,7 @@ struct Window {
   std::string attributes;
 };
 
-Window AnyWindow(Builder& b, bool may_dilate) {
+Window AnyWindow(Builder& b, bool may_dilate, bool is_transposed = false) {
   const int64_t rank = b.IsUsual() ? 2 : b.Pick({1, 2, 2, 2, 3});
   const bool is_usual = b.IsUsual() || b.Int(0, 2) == 0;  // Square, odd and padded to its size.
   const int64_t usual_size = b.Pick({1, 3, 3, 3, 5});
@@ -81,6 +81,10 @@ Window AnyWindow(Builder& b, bool may_dilate) {
   }
   window.attributes = sdk::StrCat("kernel_shape = ", window.kernel, ", strides = ", strides);
   if (may_dilate) window.attributes += sdk::StrCat(", dilations = ", dilations);
+  if (is_transposed && !pads_itself && b.Coin()) {
+    for (int64_t& stride : strides) stride = b.Int(0, stride - 1);
+    window.attributes += sdk::StrCat(", output_padding = ", strides);
+  }
   window.attributes +=
       pads_itself
           ? sdk::StrCat(", auto_pad = \"", b.Pick({"SAME_UPPER", "SAME_LOWER", "VALID"}), "\"")
@@ -94,7 +98,7 @@ sdk::Shape Joined(sdk::Shape front, const sdk::Shape& back) {
 }
 
 void Conv(Builder& b, const std::string& op) {
-  const Window window = AnyWindow(b, /*may_dilate=*/true);
+  const Window window = AnyWindow(b, /*may_dilate=*/true, op == "ConvTranspose");
   const sdk::Shape form = b.IsUsual() ? sdk::Shape{1, 15 + b.Size(33), 15 + b.Size(33)}
                                       : b.Pick<sdk::Shape>({{1, b.Size(33), b.Size(47)},
                                                             {1, b.Size(33), b.Size(47)},
@@ -122,8 +126,8 @@ void Pool(Builder& b, const std::string& op) {
 }
 
 const GeneratorFamily kFamily{
-    {"AveragePool", Pool},      {"Conv", Conv}, {"Gemm", Gemm}, {"MatMul", MatMul},
-    {"MaxPool", Pool, kFinite},
+    {"AveragePool", Pool}, {"Conv", Conv},     {"ConvTranspose", Conv, kFinite},
+    {"Gemm", Gemm},        {"MatMul", MatMul}, {"MaxPool", Pool, kFinite},
 };
 
 }  // namespace

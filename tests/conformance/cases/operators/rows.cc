@@ -59,7 +59,16 @@ void BatchNorm(Builder& b, const std::string& op) {
         b.Pick({"", "epsilon = 0.1"}));
 }
 
+void InstanceNorm(Builder& b, const std::string& op) {
+  const sdk::Shape channels{b.Size(33)};
+  sdk::Shape shape{b.Free(3), channels[0], b.Free(33, 8)};
+  if (b.Coin()) shape.push_back(b.Free(17, 1));
+  b.Add(op, {b.Input(shape), b.Weight(channels), b.Weight(channels)},
+        b.Pick({"", "epsilon = 0.1"}));
+}
+
 const GeneratorFamily kFamily{
+    {"InstanceNormalization", InstanceNorm, kNan},
     {"BatchNormalization", BatchNorm},
     {"GlobalAveragePool", GlobalPool},
     {"GlobalMaxPool", GlobalPool, kFinite},

@@ -1,0 +1,151 @@
+#include "tenon/sdk/planning/planner.h"
+
+#include "tenon/sdk/planning/strided_copy.h"
+
+namespace tenon::sdk {
+
+using Kind = BufferPlace::Kind;
+
+Planner::Planner(const Stage& stage, std::span<const tenon_tensor> inputs,
+                 const PinnedWeights& pinned, int64_t thread_count)
+    : stage_(stage),
+      graph_(stage.graph()),
+      pinned_(pinned),
+      thread_count_(thread_count),
+      values_(stage.Specialize(inputs)),
+      tensors_(values_.size()) {
+  for (size_t i = 0; i < graph_.inputs.size(); ++i) {
+    const TensorInfo& info = Info(graph_.inputs[i]);
+    Set(graph_.inputs[i], AddBuffer(info.type, Layout::Dense(info.shape), {Kind::kInput, i}));
+  }
+}
+
+void Planner::Begin(const Node& node) {
+  node_ = &node;
+  ++moment_;
+}
+
+Tensor Planner::Stored(ValueId value) {
+  Tensor& tensor = tensors_[value];
+  if (tensor.buffer != kNoBuffer) return tensor;
+  // No step produces a constant, the result of shape arithmetic, or an empty tensor.
+  const TensorInfo& info = Info(value);
+  const Weight& weight = graph_.values[value].constant;
+  tensor = info.contents       ? Literal(info)
+           : info.count() == 0 ? New(info.type, info.shape)
+                               : Constant(weight);
+  return tensor;
+}
+
+std::optional<Tensor> Planner::GetOptional(ValueId value) {
+  if (value == kNoValue) return std::nullopt;
+  return Get(value);
+}
+
+void Planner::Set(ValueId value, Tensor tensor) {
+  if (value != kNoValue) tensors_[value] = std::move(tensor);
+}
+
+Tensor Planner::AddBuffer(ElementType type, Layout layout, BufferPlace place) {
+  buffers_.push_back({place, {ByteCount(type, layout.shape), moment_, moment_}});
+  return {type, static_cast<BufferId>(buffers_.size() - 1), std::move(layout)};
+}
+
+Tensor Planner::New(ElementType type, const Shape& shape, Dims order) {
+  ElementCount(shape);
+  return AddBuffer(type, Layout::Dense(shape, order), {Kind::kArena});
+}
+
+Tensor Planner::New(ElementType type, const Shape& shape) {
+  return New(type, shape, AllAxes(shape.size()));
+}
+
+Tensor Planner::Constant(const Weight& weight) {
+  return Fixed(weight.type(), Layout::Dense(weight.shape()), pinned_.Find(weight));
+}
+
+Tensor Planner::Fixed(ElementType type, Layout layout, const void* data) {
+  return AddBuffer(type, std::move(layout), {Kind::kFixed, 0, data});
+}
+
+Tensor Planner::Literal(const TensorInfo& info) {
+  const void* bytes =
+      plan_.literals.emplace_back(info.contents.value_or(std::vector<std::byte>{})).data();
+  return Fixed(info.type, Layout::Dense(info.shape), bytes);
+}
+
+Tensor Planner::Scalar(float value) {
+  TensorInfo info{TENON_FLOAT32};
+  info.SetBytes(&value);
+  return Literal(info);
+}
+
+Tensor Planner::Dense(const Tensor& tensor, Dims order) {
+  if (tensor.layout.IsDense(order)) {
+    Layout layout = Layout::Dense(tensor.shape(), order);
+    layout.offset = tensor.layout.offset;
+    return tensor.With(std::move(layout));
+  }
+  for (const auto& [source, copy] : buffers_[tensor.buffer].dense_copies) {
+    if (source == tensor.layout && copy.layout.IsDense(order)) return Dense(copy, order);
+  }
+  Tensor copy = New(tensor.type, tensor.shape(), order);
+  Copy(tensor, copy);
+  // Only the latest few are remembered, so that planning stays linear.
+  auto& copies = buffers_[tensor.buffer].dense_copies;
+  if (copies.size() == 4) copies.erase(copies.begin());
+  copies.emplace_back(tensor.layout, copy);
+  return copy;
+}
+
+Tensor Planner::Reshape(const Tensor& tensor, const Shape& shape) {
+  if (std::optional<Layout> view = tensor.layout.Reshape(shape)) return tensor.With(*view);
+  return Reshape(Dense(tensor), shape);
+}
+
+void Planner::Copy(const Tensor& from, const Tensor& to) {
+  if (to.count() == 0) return;
+  AddStep([copy = StridedCopy(from.layout.BroadcastTo(to.shape()), to.layout, ElementSize(to.type)),
+           source = Use<const void>(from), target = Use<void>(to)](const Frame& frame) {
+    copy.Run(frame[source], frame[target], frame.pool);
+  });
+}
+
+void Planner::AddStep(std::function<void(const Frame&)> run) {
+  plan_.steps.push_back({node_, std::move(run)});
+}
+
+void Planner::BindOutput(size_t index, ValueId value) {
+  const Tensor tensor = Get(value);
+  const BufferPlace output{Kind::kOutput, index};
+  plan_.outputs.push_back({tensor.type, tensor.shape()});
+  Buffer& buffer = buffers_[tensor.buffer];
+  // Where it can, the producer writes straight into the caller's memory.
+  if (buffer.place.kind == Kind::kArena && tensor.layout.offset == 0 && tensor.layout.IsDense() &&
+      buffer.life.byte_count == ByteCount(tensor.type, tensor.shape())) {
+    buffer.place = output;
+  } else {
+    Copy(tensor, AddBuffer(tensor.type, Layout::Dense(tensor.shape()), output));
+  }
+}
+
+Plan Planner::Finish() && {
+  Begin(graph_.nodes.back());
+  for (size_t i = 0; i < graph_.outputs.size(); ++i) BindOutput(i, graph_.outputs[i]);
+
+  std::vector<BufferLife> lives;
+  lives.reserve(buffers_.size());
+  for (const Buffer& buffer : buffers_) {
+    lives.push_back(buffer.place.kind == Kind::kArena ? buffer.life : BufferLife{});
+  }
+  constexpr size_t kCacheLine = 64;
+  const MemoryPlan memory = PlanMemory(lives, kCacheLine);
+  plan_.arena_size = memory.byte_count;
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    BufferPlace& place = plan_.places.emplace_back(buffers_[i].place);
+    if (place.kind == Kind::kArena) place.position = memory.offsets[i];
+  }
+  return std::move(plan_);
+}
+
+}  // namespace tenon::sdk

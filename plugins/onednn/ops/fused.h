@@ -1,0 +1,23 @@
+// The kernels that replace a matched pattern. Each plans the value `output`.
+#ifndef TENON_PLUGINS_ONEDNN_OPS_FUSED_H_
+#define TENON_PLUGINS_ONEDNN_OPS_FUSED_H_
+
+#include "plugins/onednn/planner.h"
+#include "tenon/sdk/patterns/attention.h"
+#include "tenon/sdk/patterns/epilogue.h"
+
+namespace tenon::onednn {
+
+void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::ValueId output);
+void PlanConv(Planner& planner, const sdk::EpilogueMatch& match);
+void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match);
+
+inline void PlanWithEpilogue(Planner& planner, const sdk::EpilogueMatch& match,
+                             sdk::ValueId /*output*/) {
+  planner.Begin(*match.head);  // Its time counts as the head's.
+  (match.head->Is("Conv") ? PlanConv : PlanMatMul)(planner, match);
+}
+
+}  // namespace tenon::onednn
+
+#endif  // TENON_PLUGINS_ONEDNN_OPS_FUSED_H_

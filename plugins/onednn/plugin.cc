@@ -1,0 +1,71 @@
+// The `onednn` provider: what it declares, and how it plans a stage.
+
+#include "plugins/onednn/kernel.h"
+#include "plugins/onednn/ops/fused.h"
+#include "tenon/sdk/planning/executable.h"
+#include "tenon/sdk/planning/kernels/normalization.h"
+#include "tenon/sdk/planning/lowering.h"
+
+namespace tenon::onednn {
+namespace {
+
+sdk::PlanMaker Prepare(const sdk::Context& context, const Machine& machine,
+                       const sdk::Stage& stage) {
+  const auto weights = std::make_shared<const Weights>(context, machine, stage.graph());
+  return [&machine, &stage, weights](std::span<const tenon_tensor> inputs) {
+    Planner planner(machine, *weights, stage, inputs);
+    sdk::Lowering<Planner, KernelFamily> lowering(planner);
+    if (machine.optimizes) {
+      lowering.Fuse(sdk::MatchAttention, PlanAttention);
+      lowering.Fuse(sdk::MatchLayerNorm, sdk::PlanLayerNorm);
+      lowering.Fuse(sdk::MatchEpilogue, PlanWithEpilogue);
+      lowering.Fuse(sdk::MatchActivation, sdk::PlanActivation);
+    }
+    return lowering.Finish();
+  };
+}
+
+class OnednnProvider final : public sdk::Provider {
+ public:
+  explicit OnednnProvider(const sdk::Host& host) : OnednnProvider(host, Machine(host)) {}
+
+  sdk::Verdict Claim(const sdk::Context& /*context*/, const sdk::Graph& graph,
+                     const sdk::Node& node) override {
+    if (node.Is("Conv") || node.Is("ConvTranspose")) {
+      const sdk::Type& weights = graph.values[node.inputs[1]].type;
+      if (!weights.has_rank || weights.shape.size() > 5)
+        return sdk::Verdict::Decline("it is not known to have 1 to 3 spatial axes");
+    }
+    return KernelFamily::Claim(graph, node);
+  }
+
+  std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
+                                           sdk::HostGraph graph) override {
+    return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
+      return Prepare(context, machine_, stage);
+    });
+  }
+
+ private:
+  OnednnProvider(const sdk::Host& host, const Machine& machine)
+      : Provider({.properties = TENON_DETERMINISTIC | TENON_CONCURRENT_RUNS | TENON_SURVIVES_FORK,
+                  .arithmetic = machine.type == TENON_BFLOAT16 ? TENON_PRECISION_BFLOAT16
+                                                               : TENON_PRECISION_MODEL,
+                  .devices = {sdk::StrCat("host processor (", machine.description,
+                                          machine.has_bfloat16 ? ", with bfloat16)" : ")")}}),
+        host_(host),
+        machine_(machine) {}
+
+  sdk::Host host_;
+  Machine machine_;
+};
+
+constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset)};
+// oneDNN keeps a cache of primitives and thread-local data, so the library stays loaded.
+constexpr tenon_plugin kPlugin = sdk::DefinePlugin<OnednnProvider>(
+    {.name = "onednn", .version = TENON_VERSION, .opsets = kOpsets});
+
+}  // namespace
+}  // namespace tenon::onednn
+
+const tenon_plugin* tenon_get_plugin() { return &tenon::onednn::kPlugin; }

@@ -1,0 +1,54 @@
+#include "plugins/onednn/weights.h"
+
+#include "plugins/onednn/kernel.h"
+
+namespace tenon::onednn {
+namespace {
+
+std::string TextOf(const Desc& desc) {
+  return sdk::StrCat("type ", static_cast<int>(desc.get_data_type()), " ", desc.get_dims(), " in ",
+                     desc.get_padded_dims(), " by ", desc.get_strides(), ", blocks ",
+                     desc.get_inner_blks(), " of ", desc.get_inner_idxs());
+}
+
+}  // namespace
+
+Weights::Weights(const sdk::Context& context, const Machine& machine, const sdk::Graph& graph)
+    : pinned_(context, machine.pool, graph, [&](const sdk::Node& node) {
+        return Reorder(context, machine, graph, node) ? 0b10 : 0;
+      }) {}
+
+const ReorderedWeight* Weights::Find(const sdk::Node& node) const {
+  const auto found = reordered_.find(&node);
+  return found != reordered_.end() ? &found->second : nullptr;
+}
+
+bool Weights::Reorder(const sdk::Context& context, const Machine& machine, const sdk::Graph& graph,
+                      const sdk::Node& node) {
+  const auto* kernel = KernelFamily::Find(node);
+  if (kernel == nullptr || kernel->packer == nullptr) return false;
+  const sdk::Weight& weight = graph.values[node.inputs[1]].constant;
+  if (!weight || weight.byte_count() == 0) return false;
+  DescribeForThreads(machine.pool.thread_count());
+  const std::optional<Reordering> reordering = kernel->packer(machine, graph, node);
+  if (!reordering) return false;
+
+  const auto& [from, to] = *reordering;
+  const auto pack = [&](const sdk::Context& building, void* packed) {
+    const Primitive reorder(
+        dnnl::reorder::primitive_desc(machine.engine, from, machine.engine, to, Attributes()),
+        {DNNL_ARG_FROM, DNNL_ARG_TO});
+    std::vector<std::byte> scratchpad(reorder.scratchpad_size());
+    reorder.Run(std::array<void*, 3>{const_cast<void*>(weight.Borrow(building, alignof(float))),
+                                     packed, scratchpad.data()},
+                machine.pool);
+  };
+  const std::string recipe = sdk::StrCat(machine.description, " (", dnnl_version()->hash,
+                                         "): ", TextOf(from), " to ", TextOf(to));
+  sdk::Blob bytes = machine.cache.GetOrPack(context, {&weight, 1}, recipe, to.get_size(), pack);
+  const std::scoped_lock lock(mutex_);
+  reordered_[&node] = {to, std::move(bytes)};
+  return true;
+}
+
+}  // namespace tenon::onednn
