@@ -21,7 +21,10 @@ def private_megabytes(process: int | str = "self") -> float:
 
 def main(runtime_name: str, model_name: str, settings: str, folder: str) -> None:
     runtime, model = RUNTIMES[runtime_name], MODELS[model_name]
-    setup, feeds = Setup(model.fetch(), Settings(**json.loads(settings)), Path(folder)), model.inputs()
+    setup, feeds = (
+        Setup(model.fetch(), Settings(**json.loads(settings)), Path(folder)),
+        model.inputs(),
+    )
     stamps = [time.perf_counter()]
     importlib.import_module(runtime.module)
     stamps.append(time.perf_counter())

@@ -17,14 +17,19 @@ PAUSE_SECONDS = 0.15
 TURN_SECONDS = 0.25
 
 
-def measure(model: Model, settings: Settings, batch: int, sequence: int, rounds: int) -> dict[str, float]:
+def measure(
+    model: Model, settings: Settings, batch: int, sequence: int, rounds: int
+) -> dict[str, float]:
     feeds = model.inputs(batch, sequence)
     with tempfile.TemporaryDirectory(dir=model.fetch().parent) as folder:
         setup = Setup(model.fetch(), settings, Path(folder), fixed_to=feeds)
         runs = {name: RUNTIMES[name].open(setup) for name in NAMES}
         checks.require_response(runs["ORT"], feeds, model.inputs(batch, sequence, seed=1))
         expected = runs["ORT"](feeds)
-        errors = {name: checks.require_match(name, runs[name](feeds), expected, settings.precision) for name in NAMES}
+        errors = {
+            name: checks.require_match(name, runs[name](feeds), expected, settings.precision)
+            for name in NAMES
+        }
 
         times: dict[str, list[float]] = {name: [] for name in NAMES}
         for index in range(rounds):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests import helpers
 from tools import build_backend
 
 
@@ -14,6 +15,13 @@ def cache_dir(tmp_path, monkeypatch):
 
 @pytest.fixture(params=[True, False], ids=["optimized", "plain"])
 def optimize(request):
+    return request.param
+
+
+@pytest.fixture(params=["cpu", "onednn"])
+def provider(request, monkeypatch):
+    """Runs the test once with each provider as the default of tests.helpers."""
+    monkeypatch.setattr(helpers, "PROVIDERS", [*dict.fromkeys([request.param, "cpu"])])
     return request.param
 
 

@@ -21,6 +21,8 @@ PARTIAL = str(PLUGINS / "libtenon_partial.so")
 PLANTED = PLUGINS / "libtenon_planted.so"
 DIGITS = ROOT / "samples/digits/digits.onnx"
 
+PROVIDERS = ["cpu"]
+
 _ISA_ORDER = ["avx512", "avx2", "sse2"]
 _CPU = next(provider for provider in tenon.providers() if provider["name"] == "cpu")
 _BEST_ISA = _CPU["devices"][0].split("(")[1].rstrip(")")
@@ -73,7 +75,7 @@ def model(body, inputs, outputs="y", constants=None, *, opset=17, ir_version=8, 
 
 
 def session(proto, **keywords):
-    return tenon.Session(proto.SerializeToString(), **keywords)
+    return tenon.Session(proto.SerializeToString(), **({"providers": PROVIDERS} | keywords))
 
 
 def feeds(inputs):
@@ -109,7 +111,8 @@ def check(body, inputs, outputs="y", constants=None, **model_keywords):
     """Compares with ONNX Runtime: on every instruction set, and with optimisation off."""
     proto = model(body, inputs, outputs, constants, **model_keywords)
     expected = reference(proto, inputs)
-    variants = [{"options": {"cpu.isa": isa}, "threads": 3} for isa in ISAS]
+    isas = ISAS if PROVIDERS == ["cpu"] else ISAS[:1]
+    variants = [{"options": {"cpu.isa": isa}, "threads": 3} for isa in isas]
     for keywords in [*variants, {"optimize": False, "threads": 1}]:
         assert_matches(session(proto, **keywords).run(None, feeds(inputs)), expected)
 

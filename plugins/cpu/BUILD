@@ -1,5 +1,5 @@
-load("//:version.bzl", "VERSION_DEFINE")
 load("//plugin_api:plugin.bzl", "tenon_plugin")
+load("//plugins:version.bzl", "plugin_version")
 
 # One target per generation of vector unit. Tiles are arrays of vectors, which rules out the
 # scalable targets; on Arm, that leaves NEON.
@@ -55,25 +55,14 @@ cc_library(
     alwayslink = True,
 )
 
-# The version keys the weight cache. With a digest of the sources in it, a build between two releases
-# never reads what another build packed differently.
-genrule(
-    name = "source_digest",
-    srcs = glob([
-        "**/*.cc",
-        "**/*.h",
-    ]) + ["//plugin_api/sdk:sources"],
-    outs = ["source_digest.h"],
-    cmd = "echo \"#define TENON_SOURCE_DIGEST \\\"$$(cat $(SRCS) | sha256sum | cut -c1-12)\\\"\" > $@",
-)
+plugin_version(name = "version")
 
 tenon_plugin(
     name = "cpu",
     srcs = [
         "plugin.cc",
-        "source_digest.h",
+        "version.h",
     ],
-    local_defines = [VERSION_DEFINE],
     visibility = ["//:__pkg__"],
     deps = [":kernels"],
 )

@@ -2,7 +2,7 @@
 
 #include "plugins/cpu/kernel.h"
 #include "plugins/cpu/lowering.h"
-#include "plugins/cpu/source_digest.h"
+#include "plugins/cpu/version.h"
 #include "tenon/sdk/provider.h"
 
 namespace tenon::cpu {
@@ -43,12 +43,11 @@ constexpr tenon_option_spec kOptions[] = {
                     "The instruction set: best, or one such as avx512, avx2 or sse2"),
 };
 
-constexpr tenon_plugin kPlugin =
-    sdk::DefinePlugin<CpuProvider>({.name = "cpu",
-                                    .version = TENON_VERSION "+" TENON_SOURCE_DIGEST,
-                                    .opsets = kOpsets,
-                                    .options = kOptions,
-                                    .may_unload = true});
+constexpr tenon_plugin kPlugin = sdk::DefinePlugin<CpuProvider>({.name = "cpu",
+                                                                 .version = TENON_PLUGIN_VERSION,
+                                                                 .opsets = kOpsets,
+                                                                 .options = kOptions,
+                                                                 .may_unload = true});
 
 }  // namespace
 }  // namespace tenon::cpu

@@ -1,14 +1,15 @@
-load("//:version.bzl", "VERSION_DEFINE")
 load("//plugin_api:plugin.bzl", "tenon_plugin")
+load("//plugins:version.bzl", "plugin_version")
+
+plugin_version(name = "version")
 
 tenon_plugin(
     name = "onednn",
     srcs = glob([
         "**/*.cc",
         "**/*.h",
-    ]),
+    ]) + ["version.h"],
     copts = ["-fvect-cost-model=dynamic"],
-    local_defines = [VERSION_DEFINE],
     visibility = ["//:__pkg__"],
     deps = [
         "//plugin_api/sdk:planning",

@@ -2,6 +2,7 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/ops/fused.h"
+#include "plugins/onednn/version.h"
 #include "tenon/sdk/planning/executable.h"
 #include "tenon/sdk/planning/kernels/normalization.h"
 #include "tenon/sdk/planning/lowering.h"
@@ -63,7 +64,7 @@ class OnednnProvider final : public sdk::Provider {
 constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset)};
 // oneDNN keeps a cache of primitives and thread-local data, so the library stays loaded.
 constexpr tenon_plugin kPlugin = sdk::DefinePlugin<OnednnProvider>(
-    {.name = "onednn", .version = TENON_VERSION, .opsets = kOpsets});
+    {.name = "onednn", .version = TENON_PLUGIN_VERSION, .opsets = kOpsets});
 
 }  // namespace
 }  // namespace tenon::onednn

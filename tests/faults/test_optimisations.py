@@ -7,6 +7,8 @@ from onnx import TensorProto, helper
 
 from tests.helpers import check, f32, model, ones, ramp, rnd, run, save, session
 
+pytestmark = pytest.mark.usefixtures("provider")
+
 
 def test_sharing_keeps_output_names(optimize):
     runner = session(

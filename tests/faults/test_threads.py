@@ -16,14 +16,17 @@ def conv_model():
     return model(body, {"x": ones(1, 8, 4, 4)}, "y", {"w": rnd(8, 8, 3, 3)})
 
 
-@pytest.mark.parametrize("providers", [["cpu"], [PARTIAL, "cpu"]], ids=["cpu", "split"])
+@pytest.mark.parametrize(
+    "providers", [["cpu"], ["onednn"], [PARTIAL, "cpu"]], ids=["cpu", "onednn", "split"]
+)
 def test_concurrent_runs_give_the_serial_results(providers):
     with ThreadPoolExecutor(1) as creator:  # Its thread is gone before the runs.
         runner = creator.submit(session, conv_model(), providers=providers, threads=3).result()
     inputs = [{"x": rnd(1 + i % 3, 8, 5 + i % 37, 40 - i % 23)} for i in range(200)]
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda feeds: runner.run(None, feeds), inputs))
-    serial = session(conv_model(), threads=1)
+    # Only cpu's results are the same for any number of threads.
+    serial = session(conv_model(), providers=providers, threads=1 if "cpu" in providers else 3)
     for feeds, result in zip(inputs, results, strict=True):
         np.testing.assert_array_equal(result[0], serial.run(None, feeds)[0])
 
@@ -57,12 +60,12 @@ def workers():
 """
 
 
-def test_sessions_share_one_pool_that_idles_and_ends(square):
+def test_sessions_share_one_pool_that_idles_and_ends(square, provider):
     script = """
-sessions = [tenon.Session(sys.argv[1], threads=n) for n in (3, 3, 2)]
+sessions = [tenon.Session(sys.argv[1], providers=sys.argv[2], threads=n) for n in (3, 3, 2)]
 assert all(map(works, sessions))
 time.sleep(0.2)
-assert workers() == 2
+assert workers() == 2 and len(os.listdir("/proc/self/task")) == 3
 before = time.process_time()
 time.sleep(0.3)
 assert time.process_time() - before < 0.1
@@ -70,7 +73,9 @@ del sessions
 time.sleep(0.1)
 assert workers() == 0
 """
-    in_new_process(PRELUDE + script, square, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    in_new_process(
+        PRELUDE + script, square, provider, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    )
 
 
 def test_the_default_thread_count_follows_affinity(square):
@@ -82,9 +87,11 @@ assert works(session) and session.stats()["threads"] == 1 and workers() == 0
     in_new_process(PRELUDE + script, square)
 
 
-def test_a_session_survives_fork_while_other_threads_run_it(square):
+def test_a_session_survives_fork_while_other_threads_run_it(square, provider):
     script = """
-session = tenon.Session(sys.argv[1], threads=2)
+def start():
+    return tenon.Session(sys.argv[1], providers=sys.argv[2], threads=2)
+session = start()
 is_over = threading.Event()
 def keep_running():
     while not is_over.is_set():
@@ -99,12 +106,12 @@ for size in range(64, 84):
         time.sleep(0.02)
         is_fine &= workers() == 1
         session.close()
-        os._exit(0 if is_fine and works(tenon.Session(sys.argv[1], threads=2)) else 1)
+        os._exit(0 if is_fine and works(start()) else 1)
     assert os.waitpid(child, 0)[1] == 0
 is_over.set()
 assert works(session)
 """
-    in_new_process(PRELUDE + script, square)
+    in_new_process(PRELUDE + script, square, provider)
 
 
 def test_a_provider_that_does_not_survive_fork_is_refused_in_the_child(square):

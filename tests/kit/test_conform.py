@@ -90,6 +90,19 @@ def test_cpu_passes(tmp_path, isa):
 
 
 @pytest.mark.parametrize(
+    ("precision", "isa", "cases"),
+    [("f32", "ALL", "*"), ("bf16", "ALL", NUMBERS), ("f32", "SSE41", NUMBERS)],
+)
+def test_onednn_passes(tmp_path, monkeypatch, precision, isa, cases):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", isa)
+    arguments = ["--precision", precision, "--filter", cases.replace(" ", ":")]
+    report, _ = conform("onednn", *arguments, report=tmp_path / "report.json")
+    assert report["arithmetic"] == (precision if "bfloat16" in report["device"] else "f32")
+    assert report["suites"]["onnx"]["passed"] >= 734
+    assert report["suites"]["graph"]["passed"] == 60
+
+
+@pytest.mark.parametrize(
     ("name", "operators"), [("sample_c", "Abs Neg Relu"), ("sample_cpp", "MatMul")]
 )
 def test_the_samples_pass(tmp_path, name, operators):

@@ -123,7 +123,13 @@ def test_clang_builds_the_sdk(shell, tmp_path):
     flags = f"--target=x86_64-conda-linux-gnu --gcc-toolchain={gcc}"
     flags += f" --sysroot={gcc}/x86_64-conda-linux-gnu/sysroot"
     shutil.copy(ROOT / "samples/plugins/sample_cpp.cc", tmp_path)
-    shell(f"{compiler} {flags} -fsyntax-only sample_cpp.cc $(tenon config --sdk)", tmp_path)
+    shell(
+        f"{compiler} {flags} -fsyntax-only sample_cpp.cc $(tenon config --sdk --planning)", tmp_path
+    )
+
+
+def test_gcc_builds_the_planner(shell, tmp_path):
+    shell("c++ -fsyntax-only $(tenon config --sdk --planning)", tmp_path)
 
 
 def test_the_abi_reference_names_everything():

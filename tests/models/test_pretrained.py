@@ -53,6 +53,23 @@ def test_model(name, exporter, tmp_path, cpp_program):
         checks.require_match(str(keywords), actual, reference(path, feeds))
 
 
+@pytest.mark.parametrize(("name", "exporter"), VARIANTS)
+def test_model_on_onednn(name, exporter):
+    path = MODELS[name].fetch(exporter)
+    session = tenon.Session(path, providers=["onednn"], fallback=False)
+    assert {node["partition"] for node in session.explain()} == {0}
+    for seed, shape in enumerate(SHAPES):
+        feeds = MODELS[name].inputs(*shape, seed=seed)
+        checks.require_match("onednn", session.run(None, feeds), reference(path, feeds))
+
+
+@pytest.mark.parametrize("name", ["resnet50", "minilm"])
+def test_model_with_bfloat16_allowed(name):
+    path, feeds = MODELS[name].fetch(), MODELS[name].inputs()
+    session = tenon.Session(path, providers=["onednn"], precision="bf16")
+    checks.require_match("onednn", session.run(None, feeds), reference(path, feeds), "bf16")
+
+
 def test_resnet_split_between_two_providers():
     path, feeds = MODELS["resnet18"].fetch(), MODELS["resnet18"].inputs()
     session = tenon.Session(path, providers=[PARTIAL, "cpu"])

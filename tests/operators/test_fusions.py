@@ -7,6 +7,8 @@ import pytest
 
 from tests.helpers import check, f32, ones, rnd, run
 
+pytestmark = pytest.mark.usefixtures("provider")
+
 X = {"x": rnd(2, 5, 24)}
 GELU = {"root": 1.4142135, "one": 1.0, "half": 0.5}
 HEADS = {name: rnd(2, 19, 3, 8, seed=seed) for seed, name in enumerate(["q", "k", "v"])}

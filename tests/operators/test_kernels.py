@@ -7,6 +7,8 @@ import pytest
 
 from tests.helpers import ISAS, check, f32, model, rnd, run, session
 
+pytestmark = pytest.mark.usefixtures("provider")
+
 SIZES = [1, 2, 3, 5, 6, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 70]
 
 
@@ -59,6 +61,42 @@ def test_depthwise_strips(kernel, stride, pad):
     for width in (13, 14, 31):
         body = f"c = {conv}(x, w, b) r = {conv}(x, w) s = Add(c, r) y = Relu(s)"
         check(body, {"x": rnd(2, 19, 8, width)}, "y", constants)
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_conv_transpose(seed):
+    random = np.random.default_rng(seed)
+    window, dilations, kernel, size = random_window(random, rank=1 + seed % 3)
+    groups, ins, outs = [(1, 17, 9), (5, 1, 1), (2, 3, 8), (1, 4, 1)][seed % 4]
+    x, w = rnd(2, groups * ins, *(n + 3 for n in size)), rnd(groups * ins, outs, *kernel)
+    body = f"y = ConvTranspose<{window}{dilations}, group={groups}>(x, w, b)"
+    check(body, {"x": x}, "y", {"w": w, "b": rnd(groups * outs)})
+    check(body, {"x": x, "w": w, "b": rnd(groups * outs)})
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize(
+    "coordinates", ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
+)
+@pytest.mark.parametrize("size", [(14, 33), (5, 4), (7, 23)])
+def test_resize(mode, coordinates, size):
+    resize = f'Resize<mode="{mode}", coordinate_transformation_mode="{coordinates}">'
+    body = f"c = Conv(x, w) y = {resize}(c, , , sizes) z = {resize}(x, , , sizes)"
+    constants = {"w": rnd(9, 9, 1, 1), "sizes": np.int64([2, 9, *size])}
+    check(body, {"x": rnd(2, 9, 7, 11)}, "y z", constants)
+
+
+def test_casts_to_and_from_halves_round_as_numpy_does():
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    np.testing.assert_array_equal(
+        run("y = Cast<to=1>(x)", {"x": halves}), halves.astype(np.float32)
+    )
+    for dtype in (np.float32, np.float64):
+        finite = np.sort(halves[np.isfinite(halves)]).astype(dtype)
+        ties = np.append((finite[1:] + finite[:-1]) / 2, dtype([65520, -65520, np.inf, np.nan]))
+        x = np.concatenate([finite, ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf)])
+        with np.errstate(over="ignore"):
+            np.testing.assert_array_equal(run("y = Cast<to=10>(x)", {"x": x}), x.astype(np.float16))
 
 
 @pytest.mark.parametrize("seed", range(90))
@@ -165,10 +203,12 @@ def sigmoid(x):
         "Relu": lambda x: np.maximum(x, 0),
     }.items(),
 )
-def test_a_function_is_accurate_over_its_whole_range(op, function, isa):
+def test_a_function_is_accurate_over_its_whole_range(op, function, isa, provider):
     x = np.concatenate([SPECIAL, np.linspace(-20, 20, 20001, dtype=np.float32), f32([1e-42])])
     with np.errstate(all="ignore"):
         expected = function(x.astype(np.float64)).astype(np.float32)
+    if (provider, op) == ("onednn", "Relu"):
+        expected[np.isnan(x)] = 0  # ONNX leaves this open; see docs/onednn.md.
     actual = run(f"y = {op}(x)", {"x": x}, options={"cpu.isa": isa})
     np.testing.assert_allclose(actual, expected, rtol=6e-7, atol=1e-37)
 
@@ -183,11 +223,12 @@ def test_a_function_is_accurate_over_its_whole_range(op, function, isa):
         "p = MatMul(x, w) y = Relu(p)",
     ],
 )
-def test_nan_reaches_its_own_row_and_no_other(body):
+def test_nan_reaches_its_own_row_and_no_other(body, provider):
     x = rnd(3, 21)
     x[1, 4] = np.nan
     y = run(body, {"x": x}, "y", {"zero": 0.0, "w": rnd(21, 5)})
-    assert np.isnan(y).any(axis=1).tolist() == [False, True, False]
+    passes_nan = provider == "cpu" or "Relu" not in body  # See docs/onednn.md.
+    assert np.isnan(y).any(axis=1).tolist() == [False, passes_nan, False]
 
 
 def test_integer_edge_cases():

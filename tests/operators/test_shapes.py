@@ -17,6 +17,8 @@ from tests.helpers import (
     session,
 )
 
+pytestmark = pytest.mark.usefixtures("provider")
+
 
 def test_empty_tensors(optimize):
     constants = {"w": ones(4, 3), "b": ones(3)}

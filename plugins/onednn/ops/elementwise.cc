@@ -30,6 +30,22 @@ std::optional<algorithm> AlgorithmOf(sdk::Binary op) {
   }
 }
 
+// For what oneDNN lacks, and for its logarithm, which is off by 3e-6.
+sdk::MapLoop PlainLoop(const sdk::Activation& function) {
+  switch (function.kind) {
+    case sdk::Unary::kCeil:
+      return sdk::EachElement<float>([](float x) { return std::ceil(x); });
+    case sdk::Unary::kErf:
+      return sdk::EachElement<float>([](float x) { return std::erf(x); });
+    case sdk::Unary::kFloor:
+      return sdk::EachElement<float>([](float x) { return std::floor(x); });
+    case sdk::Unary::kLog:
+      return sdk::EachElement<float>([](float x) { return std::log(x); });
+    default:  // A clamp whose bounds are crossed.
+      return sdk::EachElement<float>([high = function.beta](float /*x*/) { return high; });
+  }
+}
+
 // `full` has the result's shape. Nothing if oneDNN would be slow at it.
 std::optional<Tensor> TryBinary(Planner& planner, algorithm kind, const Tensor& full,
                                 const Tensor& other) {
@@ -82,8 +98,7 @@ std::optional<Eltwise> EltwiseOf(const sdk::Activation& function) {
       return {{algorithm::eltwise_hardswish, 1.0F / 6, 0.5F}};
     case kLeakyRelu:
       return {{algorithm::eltwise_relu, alpha}};
-    case kLog:
-      return {{algorithm::eltwise_log}};
+
     case kNeg:
       return {{algorithm::eltwise_linear, -1, -0.0F}};
     case kReciprocal:
@@ -104,17 +119,7 @@ std::optional<Eltwise> EltwiseOf(const sdk::Activation& function) {
 Tensor Planner::Activate(const sdk::Activation& function, const Tensor& x) {
   if (function.kind == sdk::Unary::kIdentity) return x;
   const std::optional<Eltwise> eltwise = EltwiseOf(function);
-  if (!eltwise) {
-    return sdk::Map(*this, Cast(x, TENON_FLOAT32), TENON_FLOAT32,
-                    sdk::EachElement<float>([function](float value) {
-                      using enum sdk::Unary;
-                      // What remains of a clamp has its bounds crossed.
-                      return function.kind == kCeil    ? std::ceil(value)
-                             : function.kind == kFloor ? std::floor(value)
-                             : function.kind == kErf   ? std::erf(value)
-                                                       : function.beta;
-                    }));
-  }
+  if (!eltwise) return sdk::Map(*this, Cast(x, TENON_FLOAT32), TENON_FLOAT32, PlainLoop(function));
   const sdk::Axes order = x.layout.Order();
   Tensor y = New(x.type, x.shape(), order);
   const Desc flat = DescOf(x.type, sdk::Layout::Dense({x.count()}));

@@ -14,45 +14,53 @@ Desc RowsOf(const Tensor& tensor, int64_t width) {
   return DescOf(tensor.type, sdk::Layout::Dense({tensor.count() / width, width}));
 }
 
-// oneDNN's reductions are quick only along the innermost axis. Along another, a pool does the same.
-dnnl::primitive_desc DescribeReduction(const dnnl::engine& engine, sdk::Reduction op,
-                                       const sdk::Extents& size, const Tensor& x, const Tensor& y) {
-  using enum sdk::Reduction;
-  if (size.inner == 1) {
-    const algorithm kind = op == kSum    ? algorithm::reduction_sum
-                           : op == kMean ? algorithm::reduction_mean
-                           : op == kMax  ? algorithm::reduction_max
-                                         : algorithm::reduction_min;
-    return dnnl::reduction::primitive_desc(engine, kind, RowsOf(x, size.reduced), RowsOf(y, 1), 0,
-                                           0, Attributes(), /*allow_empty=*/true);
+// oneDNN adds terms one after another, so a long sum is made of short ones.
+constexpr int64_t kMaxTerms = 256;
+
+// Sums blocks of `block` terms, times `scale`. oneDNN's reductions are quick only along the
+// innermost axis. Along another, a pool does the same.
+dnnl::primitive_desc DescribeSums(const dnnl::engine& engine, const sdk::Extents& size,
+                                  int64_t block, double scale, const Tensor& x, const Tensor& y) {
+  const bool is_innermost = size.inner == 1 && size.reduced == block;
+  dnnl::post_ops scaling;
+  scaling.append_eltwise(
+      algorithm::eltwise_linear,
+      static_cast<float>(is_innermost ? scale : scale * static_cast<double>(block)), 0);
+  if (is_innermost) {
+    return dnnl::reduction::primitive_desc(engine, algorithm::reduction_sum, RowsOf(x, block),
+                                           RowsOf(y, 1), 0, 0, Attributes(scaling),
+                                           /*allow_empty=*/true);
   }
-  if (op != kMean && op != kSum) return {};
   const auto image = [&](const Tensor& tensor, int64_t height) {
     return DescOf(tensor.type,
                   sdk::Layout::Dense({size.outer, size.inner, height, 1}, sdk::Axes{0, 2, 3, 1}));
   };
-  dnnl::post_ops scaling;
-  if (op == kSum)
-    scaling.append_eltwise(algorithm::eltwise_linear, static_cast<float>(size.reduced), 0);
+  const int64_t blocks = sdk::DivideUp(size.reduced, block);
   return dnnl::pooling_forward::primitive_desc(
       engine, prop_kind::forward_inference, algorithm::pooling_avg_include_padding,
-      image(x, size.reduced), image(y, 1), {1, 1}, {size.reduced, 1}, {0, 0}, {0, 0}, {0, 0},
-      Attributes(scaling), /*allow_empty=*/true);
+      image(x, size.reduced), image(y, blocks), {block, 1}, {block, 1}, {0, 0}, {0, 0},
+      {blocks * block - size.reduced, 0}, Attributes(scaling), /*allow_empty=*/true);
 }
 
 }  // namespace
 
 void Planner::Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,
                      const Tensor& y) {
-  if (y.type == TENON_FLOAT32 && extents.reduced > 1) {
-    for (const bool widens : {false, true}) {
-      const Tensor input = widens ? Cast(x, TENON_FLOAT32) : x;
-      const dnnl::primitive_desc descriptor = DescribeReduction(engine(), op, extents, input, y);
-      if (IsFast(descriptor))
-        return AddPrimitive(descriptor, {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, y}});
-    }
-  }
-  sdk::Planner::Reduce(op, extents, x, y);
+  // oneDNN's maxima would drop NaN.
+  const bool is_sum = op == sdk::Reduction::kSum || op == sdk::Reduction::kMean;
+  if (y.type != TENON_FLOAT32 || !is_sum || extents.reduced <= 1)
+    return sdk::Planner::Reduce(op, extents, x, y);
+  // Along the innermost axis, each lane of a vector has a sum of its own.
+  const bool is_short = extents.reduced <= (extents.inner == 1 ? 4 : 1) * kMaxTerms;
+  const int64_t block = is_short ? extents.reduced : kMaxTerms;
+  const sdk::Extents rest{extents.outer, sdk::DivideUp(extents.reduced, block), extents.inner};
+  const Tensor sums = is_short ? y : New(TENON_FLOAT32, {rest.outer, rest.reduced, rest.inner});
+  const double scale = op == sdk::Reduction::kMean ? 1 / static_cast<double>(extents.reduced) : 1;
+  const Tensor input =
+      IsFast(DescribeSums(engine(), extents, block, scale, x, sums)) ? x : Cast(x, TENON_FLOAT32);
+  AddPrimitive(DescribeSums(engine(), extents, block, scale, input, sums),
+               {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, sums}});
+  if (!is_short) Reduce(sdk::Reduction::kSum, rest, sums, y);
 }
 
 void Planner::Normalize(const sdk::RowNorm& rows) {
