@@ -7,8 +7,9 @@
 namespace tenon::cli {
 
 ModelNodes::ModelNodes(const std::string& model, const Names& inputs, const Names& outputs) {
-  const std::set<std::string> kKeepValues{"Cast",    "Concat", "Expand",  "Flatten",   "Identity",
-                                          "Reshape", "Slice",  "Squeeze", "Transpose", "Unsqueeze"};
+  static const std::set<std::string> kKeepValues{"Cast",      "Concat",   "Expand", "Flatten",
+                                                 "Identity",  "Reshape",  "Slice",  "Squeeze",
+                                                 "Transpose", "Unsqueeze"};
   // For each value that depends on an input: the input whose elements it holds, or "".
   std::map<std::string, std::string> origins;
   for (const std::string& input : inputs) origins[input] = input;

@@ -1,8 +1,10 @@
 // The `cpu` provider: what it declares, and which nodes it takes.
 
 #include "plugins/cpu/kernel.h"
-#include "plugins/cpu/lowering.h"
+#include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/version.h"
+#include "tenon/sdk/planning/executable.h"
+#include "tenon/sdk/planning/lowering.h"
 #include "tenon/sdk/provider.h"
 
 namespace tenon::cpu {
@@ -21,7 +23,12 @@ class CpuProvider final : public sdk::Provider {
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
                                            sdk::HostGraph graph) override {
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
-      return Prepare(context, machine_, stage);
+      const auto constants = std::make_shared<const Constants>(context, machine_, stage.graph());
+      return [this, &stage, constants](std::span<const tenon_tensor> inputs) {
+        Planner planner(machine_, *constants, stage, inputs);
+        return sdk::Lower<KernelFamily>(planner, machine_.optimizes,
+                                        {PlanAttention, PlanConv, PlanMatMul});
+      };
     });
   }
 

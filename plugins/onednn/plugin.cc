@@ -1,30 +1,14 @@
-// The `onednn` provider: what it declares, and how it plans a stage.
+// The `onednn` provider: what it declares, and which nodes it takes.
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/ops/fused.h"
 #include "plugins/onednn/version.h"
 #include "tenon/sdk/planning/executable.h"
-#include "tenon/sdk/planning/kernels/normalization.h"
+
 #include "tenon/sdk/planning/lowering.h"
 
 namespace tenon::onednn {
 namespace {
-
-sdk::PlanMaker Prepare(const sdk::Context& context, const Machine& machine,
-                       const sdk::Stage& stage) {
-  const auto weights = std::make_shared<const Weights>(context, machine, stage.graph());
-  return [&machine, &stage, weights](std::span<const tenon_tensor> inputs) {
-    Planner planner(machine, *weights, stage, inputs);
-    sdk::Lowering<Planner, KernelFamily> lowering(planner);
-    if (machine.optimizes) {
-      lowering.Fuse(sdk::MatchAttention, PlanAttention);
-      lowering.Fuse(sdk::MatchLayerNorm, sdk::PlanLayerNorm);
-      lowering.Fuse(sdk::MatchEpilogue, PlanWithEpilogue);
-      lowering.Fuse(sdk::MatchActivation, sdk::PlanActivation);
-    }
-    return lowering.Finish();
-  };
-}
 
 class OnednnProvider final : public sdk::Provider {
  public:
@@ -43,7 +27,12 @@ class OnednnProvider final : public sdk::Provider {
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
                                            sdk::HostGraph graph) override {
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
-      return Prepare(context, machine_, stage);
+      const auto weights = std::make_shared<const Weights>(context, machine_, stage.graph());
+      return [this, &stage, weights](std::span<const tenon_tensor> inputs) {
+        Planner planner(machine_, *weights, stage, inputs);
+        return sdk::Lower<KernelFamily>(planner, machine_.optimizes,
+                                        {PlanAttention, PlanConv, PlanMatMul});
+      };
     });
   }
 

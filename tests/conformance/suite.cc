@@ -16,9 +16,8 @@ class Test final : public testing::Test {
  public:
   explicit Test(std::function<void()> body) : body_(std::move(body)) {}
 
-  void TestBody() override { body_(); }
-
  private:
+  void TestBody() override { body_(); }
   std::function<void()> body_;
 };
 
@@ -96,7 +95,7 @@ void Suite::CollectAll() {
 void Suite::Register(const std::string& suite, const std::string& name,
                      std::function<Outcome()> run, const Finding* finding) {
   std::string unique = FilterSafe(name);
-  while (!names_.insert(suite + '.' + unique).second) unique += '_';
+  while (!names_.insert(sdk::StrCat(suite, ".", unique)).second) unique += '_';
   const auto body = [this, run = std::move(run), finding, full_name = suite + '.' + unique] {
     Outcome outcome;
     try {
@@ -106,9 +105,8 @@ void Suite::Register(const std::string& suite, const std::string& name,
     }
     const std::string failure = report_.Add(full_name, outcome, finding);
     if (outcome.status == Status::kFailed) FAIL() << failure;
-    if (outcome.status != Status::kPassed)
-      GTEST_SKIP() << (outcome.status == Status::kDeclined ? "declined: " : "untested: ")
-                   << outcome.text;
+    if (outcome.status == Status::kDeclined) GTEST_SKIP() << "declined: " << outcome.text;
+    if (outcome.status == Status::kUntested) GTEST_SKIP() << "untested: " << outcome.text;
   };
   testing::RegisterTest(suite.c_str(), unique.c_str(), nullptr, nullptr, __FILE__, __LINE__,
                         [body]() -> testing::Test* { return new Test(body); });

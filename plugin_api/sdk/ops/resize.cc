@@ -125,8 +125,8 @@ Resampling Resample(const Node& node, const ResizedAxis& axis) {
   Resampling result{axis.axis, axis.output, mode == "nearest" ? 1 : 2 * radius};
   for (int64_t position = 0; position < axis.output; ++position) {
     const double coordinate = Coordinate(coordinates, axis, static_cast<double>(position));
-    const bool is_outside =
-        coordinates == "tf_crop_and_resize" && !(coordinate >= 0 && coordinate <= last);
+    const bool is_inside = coordinate >= 0 && coordinate <= last;
+    const bool is_outside = coordinates == "tf_crop_and_resize" && !is_inside;
     const double first = is_outside ? 0
                          : mode == "nearest"
                              ? Nearest(rounding, coordinate)

@@ -4,7 +4,10 @@
 #include <algorithm>
 
 #include "tenon/sdk/patterns/activation.h"
+#include "tenon/sdk/patterns/attention.h"
+#include "tenon/sdk/patterns/epilogue.h"
 #include "tenon/sdk/planning/kernel.h"
+#include "tenon/sdk/planning/kernels/normalization.h"
 
 namespace tenon::sdk {
 
@@ -74,8 +77,30 @@ class Lowering {
   std::vector<std::function<void()>> groups_;  // Each in the place of its last node.
 };
 
-inline void PlanActivation(Planner& planner, const ActivationMatch& match, ValueId output) {
-  planner.Set(output, planner.Activate(match.activation, planner.Stored(match.input)));
+// A provider's kernels for the patterns that need one of its own.
+template <class PlannerType>
+struct FusedKernels {
+  void (*attention)(PlannerType& planner, const AttentionMatch& match, ValueId output);
+  void (*conv)(PlannerType& planner, const EpilogueMatch& match);
+  void (*matmul)(PlannerType& planner, const EpilogueMatch& match);
+};
+
+// A plan with all of the SDK's patterns fused, or with none.
+template <class Kernels, class PlannerType>
+Plan Lower(PlannerType& planner, bool fuses, const FusedKernels<PlannerType>& fused) {
+  Lowering<PlannerType, Kernels> lowering(planner);
+  if (!fuses) return lowering.Finish();
+  lowering.Fuse(MatchAttention, fused.attention);
+  lowering.Fuse(MatchLayerNorm, PlanLayerNorm);
+  lowering.Fuse(MatchEpilogue,
+                [&](PlannerType& self, const EpilogueMatch& match, ValueId /*output*/) {
+                  self.Begin(*match.head);  // Its time counts as the head's.
+                  (match.head->Is("Conv") ? fused.conv : fused.matmul)(self, match);
+                });
+  lowering.Fuse(MatchActivation, [](Planner& self, const ActivationMatch& match, ValueId output) {
+    self.Set(output, self.Activate(match.activation, self.Stored(match.input)));
+  });
+  return lowering.Finish();
 }
 
 }  // namespace tenon::sdk

@@ -32,9 +32,10 @@ DescribeProduct Describer(const dnnl::engine& engine, const sdk::Call& call) {
                                                window.gaps, window.before, window.after,
                                                Attributes(post_ops), /*allow_empty=*/true);
         };
-        if (is_transposed)
+        if (is_transposed) {
           return describe.template operator()<dnnl::deconvolution_forward>(
               dnnl::algorithm::deconvolution_direct);
+        }
         return describe.template operator()<dnnl::convolution_forward>(
             dnnl::algorithm::convolution_direct);
       };
@@ -43,7 +44,7 @@ DescribeProduct Describer(const dnnl::engine& engine, const sdk::Call& call) {
 // The best kernels, on batched matrix products, block their weights by the image's size. They are
 // used where the model fixes that size, and oneDNN's direct kernels, with one layout, elsewhere.
 std::optional<Reordering> ChooseConvLayout(const Machine& machine, const sdk::Graph& graph,
-                                           const sdk::Node& node) {
+                                           const sdk::Node& node) try {
   const sdk::Shape weights = graph.values[node.inputs[1]].constant.shape();
   sdk::Require(weights.size() >= 3, "the weights have shape ", weights,
                ", expected at least 3 axes");
@@ -83,6 +84,9 @@ std::optional<Reordering> ChooseConvLayout(const Machine& machine, const sdk::Gr
       chosen = descriptor.weights_desc(0);
   }
   return {{DescOf(TENON_FLOAT32, source), chosen}};
+} catch (const sdk::Error&) {
+  // The typical image may not suit a valid node. A run says what is wrong with an invalid one.
+  return std::nullopt;
 }
 
 void PlanAlone(Planner& planner, const sdk::Node& node) {

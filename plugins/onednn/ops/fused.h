@@ -12,12 +12,6 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
 void PlanConv(Planner& planner, const sdk::EpilogueMatch& match);
 void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match);
 
-inline void PlanWithEpilogue(Planner& planner, const sdk::EpilogueMatch& match,
-                             sdk::ValueId /*output*/) {
-  planner.Begin(*match.head);  // Its time counts as the head's.
-  (match.head->Is("Conv") ? PlanConv : PlanMatMul)(planner, match);
-}
-
 }  // namespace tenon::onednn
 
 #endif  // TENON_PLUGINS_ONEDNN_OPS_FUSED_H_

@@ -49,7 +49,8 @@ std::optional<Tensor> TryForm(Planner& planner, const Product& product, const Fo
   Desc bias;
   if (rest.bias && !rest.scale) {
     bias = DescOf(product.is_convolution ? *rest.bias : PerChannel(product, *rest.bias));
-    operands.push_back({DNNL_ARG_BIAS, *std::exchange(rest.bias, std::nullopt)});
+    operands.push_back({DNNL_ARG_BIAS, *rest.bias});
+    rest.bias.reset();
   }
   dnnl::post_ops post_ops;
   const auto fuse = [&](dnnl::algorithm algorithm, const Tensor& operand, bool is_per_image) {

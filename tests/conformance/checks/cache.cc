@@ -277,9 +277,10 @@ void Races(const Trial& trial) {
     std::list<Isolated> processes;
     while (processes.size() < 6)
       processes.emplace_back(machine.Program([&] { return machine.Run(example); }));
-    for (Isolated& process : processes)
+    for (Isolated& process : processes) {
       ExpectSame(trial.target, Decode(process.Result()), example,
                  "wrong when cold processes start at once");
+    }
     machine.ExpectRightStart(example, "wrong after cold processes started at once");
   });
 }

@@ -60,11 +60,12 @@ void AnyThread(const Trial& trial) {
   trial.ForEach(
       [&](const Subject& subject) {
         std::array<std::future<std::unique_ptr<Loaded>>, 3> loading;
-        for (auto& each : loading)
+        for (auto& each : loading) {
           each = std::async(std::launch::async,
                             [&] { return std::make_unique<Loaded>(trial, subject); });
-        std::vector<std::unique_ptr<Loaded>> all;
-        for (auto& each : loading) all.push_back(each.get());
+        }
+        std::array<std::unique_ptr<Loaded>, loading.size()> all;
+        for (size_t i = 0; i < all.size(); ++i) all[i] = loading[i].get();
         for (std::unique_ptr<Loaded>& loaded : all) {
           loaded->Check("the result changes on another thread than the one that compiled");
           std::async(std::launch::async, [&] {

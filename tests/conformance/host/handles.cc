@@ -70,9 +70,10 @@ StrictWeight::StrictWeight(const Rules& rules, Tensor tensor, const tenon_digest
         if (const tenon_code code = Call::From(context).MaybeFail()) return code;
         StrictWeight& self = From(handle);
         const std::scoped_lock lock(self.mutex_);
-        if (!self.pinned_)
+        if (!self.pinned_) {
           self.pinned_.emplace(self.rules_, self.tensor_.bytes, 64, "a weight's pinned bytes",
                                kReleased);
+        }
         *bytes = self.pinned_->data();
         return TENON_OK;
       },

@@ -53,10 +53,12 @@ tenon_attribute LentGraph::Lend(const sdk::Attribute& attribute) {
   const auto lend = [&]<class T>(const std::vector<T>& values) -> std::pair<size_t, const void*> {
     if constexpr (std::is_same_v<T, std::string>) {
       std::vector<tenon_string> strings;
+      strings.reserve(values.size());
       for (const std::string& text : values) strings.push_back({arena_.Text(text), text.size()});
       return {values.size(), arena_.Copy(strings)};
     } else if constexpr (std::is_same_v<T, sdk::Weight>) {
       std::vector<const tenon_weight*> handles;
+      handles.reserve(values.size());
       for (const sdk::Weight& weight : values) handles.push_back(Lend(weight));
       return {values.size(), static_cast<const void*>(arena_.Copy(handles))};
     } else {
