@@ -5,11 +5,17 @@ local_repository(
     path = "third_party/bazel_stubs/rules_cc",
 )
 
-# ./dev installs these two folders; tools/toolchain.py pins their contents.
+# ./dev installs these folders; tools/toolchain.py pins their contents.
 new_local_repository(
     name = "libraries",
     build_file = "//third_party:libraries.BUILD",
     path = ".toolchain/cc/include",
+)
+
+new_local_repository(
+    name = "shaderc",
+    build_file_content = 'exports_files(["glslc"])',
+    path = ".toolchain/shaders/bin",
 )
 
 new_local_repository(

@@ -43,9 +43,11 @@ def require_match(name: str, actual: Outputs, expected: Outputs, precision: str 
     error = difference(actual, expected)
     if precision != "f32" and np.isfinite(error):
         if (found := cosine(actual, expected)) < LEAST_COSINE:
-            raise RefusedError(f"{name} has a cosine of {found:.4f} with ONNX Runtime")
+            raise RefusedError(f"{name} has a cosine of {found:.4f} with the reference")
     elif error > TOLERANCE:
-        raise RefusedError(f"{name} differs from ONNX Runtime by {error:.2g} of the largest output")
+        raise RefusedError(
+            f"{name} differs from the reference by {error:.2g} of the largest output"
+        )
     return error
 
 

@@ -10,7 +10,7 @@ import timm
 import torch
 import transformers
 
-from bench.models import MODELS, Model
+from bench.models import ALL_MODELS, Model
 
 
 class LastHiddenState(torch.nn.Module):  # type: ignore[misc]
@@ -22,12 +22,26 @@ class LastHiddenState(torch.nn.Module):  # type: ignore[misc]
         return self.encoder(input_ids, attention_mask, token_type_ids).last_hidden_state
 
 
+class Logits(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, classifier: Any) -> None:
+        super().__init__()
+        self.classifier = classifier
+
+    def forward(self, image: Any) -> Any:
+        return self.classifier(image).logits
+
+
 def export(model: Model, exporter: str, path: Path) -> None:
     if model.source == "onnx":
         shutil.copyfile(huggingface_hub.hf_hub_download(model.repository, "onnx/model.onnx"), path)
         return
     if model.source == "timm":
         module = timm.create_model(f"hf-hub:{model.repository}", pretrained=True)
+        axes = {0: "batch"}
+    elif model.source == "transformers-image":
+        module = Logits(
+            transformers.AutoModelForImageClassification.from_pretrained(model.repository)
+        )
         axes = {0: "batch"}
     else:
         module = LastHiddenState(transformers.AutoModel.from_pretrained(model.repository))
@@ -53,7 +67,7 @@ def main(name: str, exporter: str, destination: str) -> None:
     path = Path(destination)
     partial = path.parent.with_name(path.parent.name + ".partial")
     partial.mkdir(parents=True, exist_ok=True)
-    export(MODELS[name], exporter, partial / path.name)
+    export(ALL_MODELS[name], exporter, partial / path.name)
     partial.rename(path.parent)
 
 

@@ -22,7 +22,7 @@ class Model:
     name: str
     repository: str
     """On the Hugging Face hub."""
-    source: Literal["timm", "transformers", "onnx"]
+    source: Literal["timm", "transformers", "transformers-image", "onnx"]
 
     def fetch(self, exporter: Exporter = "torchscript") -> Path:
         """The .onnx file, downloaded or exported on first use."""
@@ -38,7 +38,7 @@ class Model:
 
     def inputs(self, batch: int = 1, sequence: int = 128, seed: int = 0) -> Feeds:
         random = np.random.default_rng(seed)
-        if self.source == "timm":
+        if self.source in ("timm", "transformers-image"):
             return {IMAGE_INPUT: random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
         ids = random.integers(1000, 30000, (batch, sequence))
         # The first text fills the sequence, and the others are padded.
@@ -57,4 +57,8 @@ MODELS = {
         Model("minilm", "Xenova/all-MiniLM-L6-v2", "onnx"),
         Model("bert-base", "google-bert/bert-base-uncased", "transformers"),
     ]
+}
+# The tests run these too.
+ALL_MODELS = MODELS | {
+    "vit-b16": Model("vit-b16", "google/vit-base-patch16-224", "transformers-image")
 }

@@ -1,5 +1,6 @@
 """Results as Markdown."""
 
+import math
 from collections.abc import Sequence
 from statistics import geometric_mean
 
@@ -9,11 +10,13 @@ def print_table(
 ) -> None:
     """One row per model, with the geometric mean of the `averaged` columns below."""
     lines = [["Model", *formats], ["---"] * (len(formats) + 1)]
-    lines += [[name, *(formats[c].format(row[c]) for c in formats)] for name, row in rows.items()]
+
+    def cell(column: str, value: float) -> str:
+        return "-" if math.isnan(value) else formats[column].format(value)
+
+    lines += [[name, *(cell(c, row[c]) for c in formats)] for name, row in rows.items()]
     if averaged:
-        means = {
-            c: formats[c].format(geometric_mean(r[c] for r in rows.values())) for c in averaged
-        }
+        means = {c: cell(c, geometric_mean(r[c] for r in rows.values())) for c in averaged}
         lines.append(["geometric mean", *(means.get(column, "") for column in formats)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print(f"\n{title}\n")

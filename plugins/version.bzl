@@ -16,6 +16,7 @@ def plugin_version(name):
         srcs = native.glob([
             "**/*.cc",
             "**/*.h",
+            "shaders/*",
         ]) + ["//plugin_api/sdk:sources"],
         outs = [name + ".h"],
         cmd = """echo '#define TENON_PLUGIN_VERSION "%s+'$$(cat $(SRCS) | sha256sum | cut -c1-12)'"' > $@""" % VERSION,

@@ -1,7 +1,20 @@
+import os
+
 import pytest
 
 from tests import helpers
-from tools import build_backend
+from tools import build_backend, lavapipe
+
+# ./dev test starts this process with lavapipe's libraries. Others get them only where they need
+# them, since the newer libstdc++ among them would hide a fault of the package.
+os.environ.pop("LD_LIBRARY_PATH", None)
+# A report of the validation layers ends the process. To read it, run that test with -s.
+os.environ |= {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_KHRONOS_VALIDATION_DEBUG_ACTION": "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK",
+    "VK_KHRONOS_VALIDATION_REPORT_FLAGS": "error,warn",
+    "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +31,24 @@ def optimize(request):
     return request.param
 
 
-@pytest.fixture(params=["cpu", "onednn"])
+@pytest.fixture(scope="session")
+def open_vulkan_device():
+    """While any session lives, the device keeps its pipelines."""
+    with helpers.session(helpers.model("y = Neg(x)", {"x": 1.0}), providers=["vulkan"]):
+        yield
+
+
+@pytest.fixture
+def vulkan(open_vulkan_device, monkeypatch):
+    """Lets the test's processes use lavapipe too."""
+    monkeypatch.setenv("LD_LIBRARY_PATH", lavapipe.environment()["LD_LIBRARY_PATH"])
+
+
+@pytest.fixture(params=["cpu", "onednn", "vulkan"])
 def provider(request, monkeypatch):
     """Runs the test once with each provider as the default of tests.helpers."""
+    if request.param == "vulkan":
+        request.getfixturevalue("vulkan")
     monkeypatch.setattr(helpers, "PROVIDERS", [*dict.fromkeys([request.param, "cpu"])])
     return request.param
 

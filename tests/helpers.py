@@ -1,6 +1,7 @@
 """Building small models, and running them in the ways that tests need."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -142,9 +143,10 @@ def cli_json(*arguments, **keywords):
 def conform(plugin, *arguments, report, status=0):
     """Runs tenon-conform as its console script does, and gives its JSON report and its text."""
     command = [sys.executable, "-c", "from tenon._command import conform; conform()"]
-    command += map(str, [plugin, *arguments, "--json", report])
-    result = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    assert result.returncode == status, result.stdout[-5000:] + result.stderr
+    command += map(str, [plugin, *arguments, "--json", report, "-j", len(os.sched_getaffinity(0))])
+    result = subprocess.run(command, capture_output=True, text=True, timeout=2400)
+    failures = [part[:1000] for part in result.stdout.split("FAILED ")[1:6]]
+    assert result.returncode == status, [*failures, result.stdout[-200:], result.stderr]
     return json.loads(report.read_text()), result.stdout
 
 

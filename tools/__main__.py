@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import bazel, build_backend, lint, python_env, stage, testing
+from tools import bazel, build_backend, gpu_kit, lavapipe, lint, python_env, stage, testing
 from tools.paths import PACKAGE, ROOT, SITE
 
 USAGE = """\
@@ -18,8 +18,9 @@ usage: ./dev COMMAND ...     Each command installs what it needs into .toolchain
   python ...          run Python with the `tenon` package
   test [--full] ...   run the tests; --full adds real-size models. Other arguments go to pytest
   lint [--fix]        check format and style, and the Python source's types
-  bench ...           compare with ONNX Runtime and OpenVINO; see ./dev bench --help
-  package             build the wheel into dist/
+  bench [--gpu] ...   compare with ONNX Runtime and OpenVINO, or with the Vulkan peers; see --help
+  package [--gpu-kit] build the wheel into dist/, or else a bundle to test and time a GPU elsewhere
+  lavapipe COMMAND    run another of these with Vulkan on the processor
   bazel ...           run the pinned Bazel"""
 
 
@@ -48,13 +49,24 @@ def run(arguments: list[str]) -> int:
 def bench(arguments: list[str]) -> int:
     python_env.install("models")
     python_env.install("peers", upgrade=True)
-    return python(["-m", "bench", *arguments])
+    if "--gpu" not in arguments:
+        return python(["-m", "bench", *arguments])
+    python_env.install("gpu-peers", upgrade=True)
+    arguments.remove("--gpu")
+    return python(["-m", "bench.gpu", f"--tenon={PACKAGE}/bin/tenon", *arguments])
 
 
-def package(_arguments: list[str]) -> int:
+def package(arguments: list[str]) -> int:
+    if arguments not in ([], ["--gpu-kit"]):
+        print(USAGE)
+        return 2
     stage.stage()
-    print(build_backend.write_wheel(ROOT / "dist"))
+    print((gpu_kit.write if arguments else build_backend.write_wheel)(ROOT / "dist"))
     return 0
+
+
+def on_lavapipe(arguments: list[str]) -> int:
+    return subprocess.call([ROOT / "dev", *arguments], env=os.environ | lavapipe.environment())
 
 
 COMMANDS: dict[str, Callable[[list[str]], int]] = {
@@ -66,6 +78,7 @@ COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "lint": lint.main,
     "bench": bench,
     "package": package,
+    "lavapipe": on_lavapipe,
     "bazel": lambda arguments: bazel.run(*(arguments or ["help"])).returncode,
 }
 

@@ -15,6 +15,7 @@ def run(command: str, *arguments: str, capture: bool = False) -> subprocess.Comp
     bazel = toolchain.environment("bazel")
     cc = toolchain.environment("cc")
     toolchain.environment("python")
+    toolchain.environment("shaders")
     # The compiler's own binutils come first, or Bazel takes the system's.
     path = f"{cc}/x86_64-conda-linux-gnu/bin:/usr/bin:/bin"
     flags = [

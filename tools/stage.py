@@ -17,6 +17,7 @@ BINARIES = {
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
     "plugins/onednn/libtenon_onednn.so": "lib/libtenon_onednn.so",
+    "plugins/vulkan/libtenon_vulkan.so": "lib/libtenon_vulkan.so",
     "tests/conformance/tenon-conform": "lib/tenon-conform",
 }
 # The folder, the patterns within it, and where they go.
@@ -34,7 +35,15 @@ SOURCES = [
     ("build", ["sdk.cc", "planning.cc"], "src"),
 ]
 # Compiled into the binaries, so no library of theirs is bundled.
-HEADER_ONLY_PACKAGES = {"cli11", "libboost-headers", "nanobind", "nlohmann_json", "xxhash"}
+HEADER_ONLY_PACKAGES = {
+    "cli11",
+    "libboost-headers",
+    "libvulkan-headers",
+    "nanobind",
+    "nlohmann_json",
+    "vulkan-memory-allocator",
+    "xxhash",
+}
 
 
 def stage() -> None:
@@ -77,15 +86,16 @@ def _write_sdk_source() -> None:
 
 
 def _licences(bundled: set[Path]) -> Iterator[tuple[Path, Path]]:
-    names = {f"lib/{library.name}" for library in bundled}
-    for prefix, libraries in [
-        (toolchain.environment("cc"), names),
-        (toolchain.environment("python"), set()),
-    ]:
-        for record in (prefix / "conda-meta").glob("*.json"):
-            package = json.loads(record.read_text())
-            if package["name"] in HEADER_ONLY_PACKAGES or libraries & set(package["files"]):
-                notices = [*Path(package["extracted_package_dir"], "info/licenses").rglob("*")]
-                notices += [prefix / f for f in package["files"] if f.startswith("share/licenses/")]
-                for notice in filter(Path.is_file, notices):
-                    yield notice, PACKAGE / "licenses" / package["name"] / notice.name
+    yield from licences(toolchain.environment("cc"), {f"lib/{each.name}" for each in bundled})
+    yield from licences(toolchain.environment("python"), set())
+
+
+def licences(prefix: Path, libraries: set[str]) -> Iterator[tuple[Path, Path]]:
+    """The notices of these files' packages and of the header-only ones, each with its place."""
+    for record in (prefix / "conda-meta").glob("*.json"):
+        package = json.loads(record.read_text())
+        if package["name"] in HEADER_ONLY_PACKAGES or libraries & set(package["files"]):
+            notices = [*Path(package["extracted_package_dir"], "info/licenses").rglob("*")]
+            notices += [prefix / f for f in package["files"] if f.startswith("share/licenses/")]
+            for notice in filter(Path.is_file, notices):
+                yield notice, PACKAGE / "licenses" / package["name"] / notice.name

@@ -1,10 +1,11 @@
 """./dev test: the C++ unit tests under Bazel, then the tests of the installed package."""
 
+import os
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools import bazel, python_env, stage
+from tools import bazel, lavapipe, python_env, stage
 from tools.paths import BUILD, ROOT
 
 
@@ -26,7 +27,9 @@ def main(arguments: list[str]) -> int:
     reports[0].unlink(missing_ok=True)
     marks = [] if is_full else ["-m", "not full"]
     pytest = [str(python_env.PYTHON), "-m", "pytest", "-q", f"--junitxml={reports[0]}"]
-    status |= subprocess.call([*pytest, *marks, *selection], cwd=ROOT)
+    status |= subprocess.call(
+        [*pytest, *marks, *selection], cwd=ROOT, env=os.environ | lavapipe.environment()
+    )
 
     passed, failed, skipped = map(sum, zip(*map(_count, reports), strict=True))
     failed = max(failed, int(status != 0))

@@ -18,11 +18,20 @@ ENVIRONMENTS = {
         "libhwy=1.4.0",
         "libonnx=1.22.0",
         "libprotobuf=7.35.1",
+        "libvulkan-headers=1.4.341.0",
         "nlohmann_json=3.12.0",
         "onednn ==3.13.4 threadpool*",
         "openssl=3.6.5",
         "patchelf=0.19.2",
+        "vulkan-memory-allocator=3.3.0",
         "xxhash=0.8.3",
+    ],
+    "shaders": ["shaderc=2026.3"],
+    # Vulkan on the processor, for the tests.
+    "lavapipe": [
+        "libvulkan-loader=1.4.341.0",
+        "mesa-lavapipe=26.2.3",
+        "vulkan-validation-layers=1.4.341.0",
     ],
     # Apart, because Bazel needs another abseil than onnx does.
     "bazel": ["bazel=7.7.1"],

@@ -15,6 +15,7 @@ cc_binary(
     name = "libtenon.so",
     srcs = [
         "boundary.h",
+        "device_tensors.cc",
         "reports.cc",
         "serializing.cc",
         "session.cc",

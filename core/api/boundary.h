@@ -62,6 +62,14 @@ Struct Completed(const Struct* given, const char* name) {
   return result;
 }
 
+inline Feed FeedOf(const tenon_named_tensor* given) {
+  const tenon_named_tensor named = Completed(given, "a named tensor");
+  sdk::Require(named.name != nullptr, "a tensor has no name");
+  if (named.resident == nullptr) return {named.name, Completed(named.tensor, "a tensor")};
+  const Tensor& tensor = named.resident->tensor;
+  return {named.name, named.resident->abi, tensor.device != nullptr ? &tensor : nullptr};
+}
+
 inline std::string TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace tenon::core

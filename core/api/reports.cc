@@ -45,7 +45,30 @@ Json DescribePlugin(const std::string& name, const Path& path) {
   return entry;
 }
 
+// With open sizes, `bytes` is for each unit of those in `per`.
+Json DescribeCopy(const CopyReport& copy) {
+  const sdk::Type& type = copy.type;
+  sdk::Shape known;
+  Json open = type.has_rank ? Json::array() : Json::array({"?"});
+  for (size_t axis = 0; axis < type.shape.size(); ++axis) {
+    if (type.shape[axis] != TENON_DYNAMIC) {
+      known.push_back(type.shape[axis]);
+    } else {
+      open.push_back(type.dim_names.empty() || type.dim_names[axis].empty() ? "?"
+                                                                            : type.dim_names[axis]);
+    }
+  }
+  return {{"value", copy.value},
+          {"from", copy.from},
+          {"to", copy.to},
+          {"type", type.Text()},
+          {"bytes", sdk::ByteCount(type.element_type, known)},
+          {"per", open}};
+}
+
 Json DescribeNode(const NodeReport& node) {
+  Json copies = Json::array();
+  for (const CopyReport& copy : node.copies) copies.push_back(DescribeCopy(copy));
   Json declined = Json::object();
   for (const auto& [provider, reason] : node.declined) declined[provider] = reason;
   return {{"node", node.name},
@@ -53,6 +76,7 @@ Json DescribeNode(const NodeReport& node) {
           {"provider", node.provider.empty() ? Json() : Json(node.provider)},
           {"partition", node.partition},
           {"sources", node.sources},
+          {"copies", copies},
           {"declined", declined}};
 }
 

@@ -9,7 +9,8 @@ namespace sdk = tenon::sdk;
 namespace {
 
 tenon_output* OutputOf(sdk::ElementType type, const sdk::Shape& shape, const core::Bytes& bytes) {
-  return new tenon_output{{type, shape, bytes.data(), std::const_pointer_cast<void>(bytes.owner)}};
+  return new tenon_output{
+      {type, shape, bytes.data(), nullptr, std::const_pointer_cast<void>(bytes.owner)}};
 }
 
 tenon_output* OutputOf(std::string_view bytes) {
@@ -27,12 +28,13 @@ tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** te
 
 tenon_error* tenon_serialize_tensor(const tenon_named_tensor* tensor, tenon_output** bytes) {
   return core::ApiCall([&] {
-    const tenon_named_tensor named = core::Completed(tensor, "the tensor");
-    const tenon_tensor full = core::Completed(named.tensor, "the tensor");
+    const core::Feed feed = core::FeedOf(tensor);
+    const tenon_tensor& full = feed.tensor;
+    sdk::Require(full.device == TENON_DEVICE_HOST, "the tensor is on a device");
     sdk::Require(full.element_type != TENON_STRING, "a string tensor cannot be serialised");
     const sdk::Dims dims = sdk::DimsOf(full);
     *bytes = OutputOf(core::WriteTensor(
-        {core::TextOrEmpty(named.name), full.element_type, {dims.begin(), dims.end()}},
+        {std::string(feed.name), full.element_type, {dims.begin(), dims.end()}},
         {static_cast<const char*>(full.data), sdk::ByteCount(full.element_type, dims)}));
   });
 }

@@ -24,11 +24,8 @@ core::Monitor MonitorOf(const tenon_monitor* given) {
 std::vector<core::Feed> FeedsOf(const tenon_array& array) {
   std::vector<core::Feed> feeds;
   feeds.reserve(array.count);
-  for (size_t i = 0; i < array.count; ++i) {
-    const tenon_named_tensor& named = *TENON_AT(tenon_named_tensor, array, i);
-    sdk::Require(named.name != nullptr, "a tensor has no name");
-    feeds.push_back({named.name, Completed(named.tensor, "a tensor")});
-  }
+  for (size_t i = 0; i < array.count; ++i)
+    feeds.push_back(core::FeedOf(TENON_AT(tenon_named_tensor, array, i)));
   return feeds;
 }
 
@@ -58,6 +55,7 @@ core::SessionOptions OptionsOf(const tenon_session_config& config) {
     options.model.bytes.emplace(static_cast<const char*>(config.model_data), config.model_size);
   }
   for (const core::Feed& feed : FeedsOf(config.initializers)) {
+    sdk::Require(feed.resident == nullptr, "the initializer '", feed.name, "' is on a device");
     options.model.initializers[std::string(feed.name)] = feed.tensor;
   }
   for (size_t i = 0; i < config.options.count; ++i) {
@@ -65,6 +63,25 @@ core::SessionOptions OptionsOf(const tenon_session_config& config) {
     options.providers.options[core::TextOrEmpty(option.name)] = core::TextOrEmpty(option.value);
   }
   return options;
+}
+
+std::vector<core::Request> RequestsOf(const tenon_run_config& config,
+                                      const core::Signature& signature) {
+  sdk::Require(config.output_names != nullptr || config.output_count == signature.outputs().size(),
+               "output_count is ", config.output_count, ", but the model has ",
+               signature.outputs().size(), " outputs");
+  std::vector<core::Request> requests(config.output_count);
+  for (size_t i = 0; i < requests.size(); ++i) {
+    requests[i].index =
+        config.output_names != nullptr ? signature.OutputIndex(config.output_names[i]) : i;
+  }
+  for (const char* name : std::span(config.kept_names, config.kept_count)) {
+    const size_t index = signature.OutputIndex(name);
+    sdk::Require(std::ranges::count(requests, index, &core::Request::index) != 0, "the output '",
+                 name, "' is to be kept, but is not asked for");
+    for (core::Request& request : requests) request.stays_on_device |= request.index == index;
+  }
+  return requests;
 }
 
 std::vector<tenon_value_info> InfosOf(const std::vector<sdk::Value>& values,
@@ -121,24 +138,21 @@ tenon_array tenon_session_outputs(const tenon_session* session) {
 
 const tenon_tensor* tenon_output_tensor(const tenon_output* output) { return &output->abi; }
 
-void tenon_output_release(tenon_output* output) { delete output; }
+void tenon_output_release(tenon_output* output) {
+  // A plugin frees a device's memory, under locks that a fork must not copy.
+  std::optional<core::ForkGuard> guard;
+  if (output != nullptr && output->tensor.device != nullptr) guard.emplace();
+  delete output;
+}
 
 tenon_error* tenon_session_run(const tenon_session* session, const tenon_run_config* config,
                                tenon_output** outputs) {
   return core::ApiCall([&] {
     const tenon_run_config full = Completed(config, "the run's config");
-    sdk::Require(full.output_names != nullptr || full.output_count == session->outputs.size(),
-                 "output_count is ", full.output_count, ", but the model has ",
-                 session->outputs.size(), " outputs");
-    std::vector<size_t> indices(full.output_count);
-    for (size_t i = 0; i < indices.size(); ++i) {
-      indices[i] = full.output_names != nullptr
-                       ? session->session.signature().OutputIndex(full.output_names[i])
-                       : i;
-    }
+    const std::vector<core::Request> requests = RequestsOf(full, session->session.signature());
     std::vector<std::unique_ptr<tenon_output>> results;
     for (core::Tensor& tensor :
-         session->session.Run(FeedsOf(full.inputs), indices, MonitorOf(full.monitor))) {
+         session->session.Run(FeedsOf(full.inputs), requests, MonitorOf(full.monitor))) {
       results.push_back(std::make_unique<tenon_output>(std::move(tensor)));
     }
     for (size_t i = 0; i < results.size(); ++i) outputs[i] = results[i].release();

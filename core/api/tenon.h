@@ -49,13 +49,17 @@ typedef struct tenon_monitor {
 
 #define TENON_MONITOR_SIZE TENON_FIELD_END(tenon_monitor, span)
 
+// A tensor that Tenon owns, and that outlasts its session. On the host it shares memory with
+// nothing, and the caller may write to it. On a device it never changes, and `data` is no pointer.
+typedef struct tenon_output tenon_output;
+
 typedef struct tenon_named_tensor {
   size_t size;
   const char* name;
-  const tenon_tensor* tensor;
+  const tenon_tensor* tensor;    // In the host's memory.
+  const tenon_output* resident;  // In its place: one on any device, from any session.
 } tenon_named_tensor;
-
-#define TENON_NAMED_TENSOR_SIZE TENON_FIELD_END(tenon_named_tensor, tensor)
+#define TENON_NAMED_TENSOR_SIZE TENON_FIELD_END(tenon_named_tensor, resident)
 
 // Only the model is required.
 typedef struct tenon_session_config {
@@ -116,8 +120,8 @@ typedef struct tenon_value_info {
 TENON_EXPORT tenon_array tenon_session_inputs(const tenon_session* session);
 TENON_EXPORT tenon_array tenon_session_outputs(const tenon_session* session);
 
-// For each node: its provider and partition, the indices of the nodes that it reads from, and why
-// each earlier provider declined it.
+// For each node: its provider and partition, the indices of the nodes that it reads from, the
+// copies between host and device that it causes, and why each earlier provider declined it.
 TENON_EXPORT tenon_error* tenon_session_explain(const tenon_session* session, char** json);
 
 // What the cache did for the session, and where its weights are.
@@ -125,11 +129,17 @@ TENON_EXPORT tenon_error* tenon_session_stats(const tenon_session* session, char
 
 // ---- Runs
 
-// A result. It shares memory with nothing, and the caller may write to it.
-typedef struct tenon_output tenon_output;
-
 TENON_EXPORT const tenon_tensor* tenon_output_tensor(const tenon_output* output);
 TENON_EXPORT void tenon_output_release(tenon_output* output);
+
+// "host", or the provider on whose device it is.
+TENON_EXPORT const char* tenon_output_device(const tenon_output* output);
+// Copies it to the host.
+TENON_EXPORT tenon_error* tenon_output_download(const tenon_output* output, tenon_output** copy);
+// Copies an input to where the session first reads it, to be fed to any number of runs.
+TENON_EXPORT tenon_error* tenon_session_upload(const tenon_session* session,
+                                               const tenon_named_tensor* input,
+                                               tenon_output** copy);
 
 // Reads a serialised ONNX TensorProto, such as a .pb file of ONNX's test data.
 TENON_EXPORT tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** tensor);
@@ -140,9 +150,11 @@ typedef struct tenon_run_config {
   const char* const* output_names;  // NULL for all outputs, in the model's order.
   size_t output_count;
   const tenon_monitor* monitor;
+  // Those of the outputs that stay on the device that makes them. The others come to the host.
+  const char* const* kept_names;
+  size_t kept_count;
 } tenon_run_config;
-
-#define TENON_RUN_CONFIG_SIZE TENON_FIELD_END(tenon_run_config, monitor)
+#define TENON_RUN_CONFIG_SIZE TENON_FIELD_END(tenon_run_config, kept_count)
 
 // On success, fills `outputs` with output_count results. Runs of one session may overlap, and their
 // shapes may differ. A failure leaves the session usable.

@@ -77,7 +77,7 @@ constexpr tenon_element_type ElementTypeOf() {
   return kSigned ? TENON_INT64 : TENON_UINT64;
 }
 
-// A named view of the application's dense, row-major memory.
+// A named view of the application's dense, row-major memory, or of an Output.
 class Input {
  public:
   Input(std::string name, tenon_element_type type, std::vector<int64_t> shape, const void* data)
@@ -98,14 +98,23 @@ class Input {
 
   const std::string& name() const { return name_; }
   tenon_tensor Abi() const {
-    return {TENON_TENSOR_SIZE, type_, TENON_DEVICE_HOST, shape_.size(), shape_.data(), data_};
+    return {TENON_TENSOR_SIZE,
+            type_,
+            resident_ != nullptr ? TENON_DEVICE_OWN : TENON_DEVICE_HOST,
+            shape_.size(),
+            shape_.data(),
+            data_};
   }
+  const tenon_output* resident() const { return resident_; }
 
  private:
+  friend class Output;
+
   std::string name_;
   tenon_element_type type_;
   std::vector<int64_t> shape_;
   const void* data_;
+  const tenon_output* resident_ = nullptr;
 };
 
 // A result. It may outlive its session.
@@ -119,14 +128,28 @@ class Output {
     return std::accumulate(shape().begin(), shape().end(), size_t{1}, std::multiplies<>());
   }
   size_t byte_count() const { return (count() * tenon_element_type_bits(type()) + 7) / 8; }
-  void* data() const { return const_cast<void*>(Abi().data); }
+  // "host", or the provider on whose device it was kept.
+  std::string device() const { return tenon_output_device(output_.get()); }
+  Output Download() const {
+    tenon_output* copy = nullptr;
+    detail::Check(tenon_output_download(output_.get(), &copy));
+    return Output(copy);
+  }
+
+  void* data() const {
+    if (Abi().device == TENON_DEVICE_HOST) return const_cast<void*>(Abi().data);
+    throw Error(TENON_INVALID_ARGUMENT,
+                "the output is on the device of " + device() + "; download it first");
+  }
   std::span<const std::byte> bytes() const {
     return {static_cast<const std::byte*>(data()), byte_count()};
   }
 
   // A view of it, to feed to a run.
   Input Named(std::string name) const {
-    return {std::move(name), type(), {shape().begin(), shape().end()}, data()};
+    Input input(std::move(name), type(), {shape().begin(), shape().end()}, Abi().data);
+    if (Abi().device != TENON_DEVICE_HOST) input.resident_ = output_.get();
+    return input;
   }
 
   template <class T>
@@ -155,7 +178,7 @@ inline Output ParseTensor(std::span<const std::byte> bytes) {
 // The bytes of an ONNX TensorProto.
 inline Output SerializeTensor(const Input& tensor) {
   const tenon_tensor abi = tensor.Abi();
-  const tenon_named_tensor named{TENON_NAMED_TENSOR_SIZE, tensor.name().c_str(), &abi};
+  const tenon_named_tensor named{TENON_NAMED_TENSOR_SIZE, tensor.name().c_str(), &abi, nullptr};
   tenon_output* bytes = nullptr;
   detail::Check(tenon_serialize_tensor(&named, &bytes));
   return Output(bytes);
@@ -214,21 +237,39 @@ class Session {
     return Infos(tenon_session_outputs(session_.get()));
   }
 
-  // With no names, it gives all outputs. Any number of threads may call it at once.
+  // With no names, it gives all outputs. Those in `kept` stay on the device that makes them. Any
+  // number of threads may call it at once.
   std::vector<Output> Run(const std::vector<Input>& inputs,
                           const std::vector<std::string>& output_names = {},
+                          const std::vector<std::string>& kept = {},
                           const tenon_monitor* monitor = nullptr) const {
     const NamedTensors tensors(inputs);
+    const std::vector<const char*> kept_names = detail::PointersTo(kept);
     const std::vector<const char*> names = detail::PointersTo(output_names);
     std::vector<tenon_output*> handles(names.empty() ? tenon_session_outputs(session_.get()).count
                                                      : names.size());
     std::vector<Output> results;
     results.reserve(handles.size());
-    const tenon_run_config config{TENON_RUN_CONFIG_SIZE, detail::ArrayOf(tensors.named),
-                                  names.empty() ? nullptr : names.data(), handles.size(), monitor};
+    const tenon_run_config config{TENON_RUN_CONFIG_SIZE,
+                                  detail::ArrayOf(tensors.named),
+                                  names.empty() ? nullptr : names.data(),
+                                  handles.size(),
+                                  monitor,
+                                  kept_names.data(),
+                                  kept_names.size()};
     detail::Check(tenon_session_run(session_.get(), &config, handles.data()));
     for (tenon_output* handle : handles) results.emplace_back(handle);
     return results;
+  }
+
+  // A copy of an input where the session first reads it, to be fed to any number of runs.
+  Output Upload(const Input& input) const {
+    const tenon_tensor tensor = input.Abi();
+    const tenon_named_tensor named{TENON_NAMED_TENSOR_SIZE, input.name().c_str(), &tensor,
+                                   input.resident()};
+    tenon_output* copy = nullptr;
+    detail::Check(tenon_session_upload(session_.get(), &named, &copy));
+    return Output(copy);
   }
 
   // Both are JSON.
@@ -241,8 +282,8 @@ class Session {
       tensors.reserve(inputs.size());
       named.reserve(inputs.size());
       for (const Input& input : inputs) {
-        named.push_back(
-            {TENON_NAMED_TENSOR_SIZE, input.name().c_str(), &tensors.emplace_back(input.Abi())});
+        named.push_back({TENON_NAMED_TENSOR_SIZE, input.name().c_str(),
+                         &tensors.emplace_back(input.Abi()), input.resident()});
       }
     }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/partition/copies.h"
+
 namespace tenon::core {
 namespace {
 
@@ -79,12 +81,14 @@ void Placement::Refuse(Context& context, const Partition& partition, const std::
 
 std::vector<NodeReport> Placement::Report(std::span<const Partition> partitions) const {
   std::vector<NodeReport> reports(graph_.nodes.size());
+  std::vector<const Device*> devices(reports.size());
   for (size_t index = 0; index < partitions.size(); ++index) {
     const int provider = partitions[index].provider;
     for (const sdk::NodeId id : partitions[index].nodes) {
       reports[id] = {graph_.nodes[id].name, QualifiedOp(graph_.nodes[id]),
                      provider == kNoProvider ? "" : candidates_[provider]->name(), index,
                      declined_[id]};
+      if (provider != kNoProvider) devices[id] = candidates_[provider]->device();
     }
   }
   std::vector<sdk::NodeId> producers(graph_.values.size(), sdk::kNoNode);
@@ -97,6 +101,8 @@ std::vector<NodeReport> Placement::Report(std::span<const Partition> partitions)
       if (output != sdk::kNoValue) producers[output] = id;
     }
   }
+  if (std::ranges::count(devices, nullptr) != std::ssize(devices))
+    ReportCopies(graph_, devices, reports);
   return reports;
 }
 

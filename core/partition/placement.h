@@ -11,6 +11,14 @@
 
 namespace tenon::core {
 
+// A tensor that moves between "host" and a provider's device.
+struct CopyReport {
+  std::string value;
+  sdk::Type type;
+  std::string from;
+  std::string to;
+};
+
 // Where one node runs, and why not on an earlier provider.
 struct NodeReport {
   std::string name;
@@ -19,6 +27,7 @@ struct NodeReport {
   size_t partition = 0;
   std::vector<std::pair<std::string, std::string>> declined;  // Providers and their reasons.
   std::vector<sdk::NodeId> sources;                           // The nodes whose results it reads.
+  std::vector<CopyReport> copies;
 };
 
 // Which provider takes each node of a graph.

@@ -87,6 +87,11 @@ Provider::Provider(Plugin plugin, const HostServices& services,
   } catch (const sdk::Error& error) {
     sdk::Fail(error.code(), "the provider '", name(), "' cannot start: ", error.what());
   }
+  if (abi_->get_extension == nullptr) return;
+  if (const void* memory = abi_->get_extension(abi_, TENON_EXT_DEVICE_MEMORY)) {
+    device_ = std::make_shared<Device>(plugin_, static_cast<const tenon_device_memory*>(memory),
+                                       (abi_->properties & TENON_SURVIVES_FORK) != 0);
+  }
 }
 
 Provider::~Provider() {

@@ -9,6 +9,7 @@
 
 #include "core/base/context.h"
 #include "core/providers/blob_store.h"
+#include "core/providers/device.h"
 #include "core/providers/plugin.h"
 #include "tenon/abi/ext/thread_pool.h"
 #include "tenon/sdk/graph.h"
@@ -62,6 +63,8 @@ class Provider : private tenon_host {
   const Plugin& plugin() const { return plugin_; }
   const std::string& name() const { return plugin_.name; }
   std::vector<std::string> Devices() const;
+  // Null unless tensors can stay on its device.
+  const Device* device() const { return device_.get(); }
 
   // One answer per node. Only those of offered nodes mean anything.
   std::vector<Claim> ClaimNodes(Context& context, const sdk::Graph& graph,
@@ -81,6 +84,7 @@ class Provider : private tenon_host {
   std::map<std::string, std::string> option_values_;
   std::vector<tenon_option> abi_options_;
   tenon_provider* abi_ = nullptr;
+  std::shared_ptr<const Device> device_;
   uint32_t fork_count_;
   std::mutex run_mutex_;
 };

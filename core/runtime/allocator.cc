@@ -1,5 +1,7 @@
 #include "core/runtime/allocator.h"
 
+#include <algorithm>
+
 #include "core/base/bytes.h"
 #include "tenon/sdk/error.h"
 
@@ -22,7 +24,8 @@ Allocator::Block Allocator::Allocate(size_t size) {
       total_size_ -= idle_.extract(std::prev(idle_.end())).key();
     }
     RequireWithinLimit(total_size_ + size);
-    fit = idle_.emplace(size, AllocateResident(size, pool_));
+    fit = idle_.emplace(size, device_ != nullptr ? device_->Allocate(memory_, size)
+                                                 : AllocateResident(size, pool_));
     total_size_ += size;
   }
   Block block;
@@ -33,7 +36,7 @@ Allocator::Block Allocator::Allocate(size_t size) {
 
 std::shared_ptr<void> Allocator::AllocateDetached(size_t size) const {
   RequireWithinLimit(size);
-  return AllocateMemory(size);
+  return device_ != nullptr ? device_->Allocate(memory_, size) : AllocateMemory(size);
 }
 
 void Allocator::RequireWithinLimit(size_t size) const {
@@ -42,10 +45,23 @@ void Allocator::RequireWithinLimit(size_t size) const {
   }
 }
 
-Allocator& Allocators::For(tenon_device device) const {
-  sdk::Require(device >= 0 && device < std::ssize(by_device_), "the session has no device ",
-               device);
-  return *by_device_[device];
+void Allocators::Add(const Device* device) {
+  if (device == nullptr) return;
+  for (const tenon_device memory : {TENON_DEVICE_OWN, TENON_DEVICE_PINNED})
+    on_devices_.try_emplace({device, memory}, limit_, device, memory);
+}
+
+bool Allocators::Has(const Device* device) const {
+  return std::ranges::any_of(
+      on_devices_, [&](const auto& entry) { return Device::AreSame(entry.first.first, device); });
+}
+
+Allocator& Allocators::For(const Device* device, tenon_device memory) const {
+  if (memory == TENON_DEVICE_HOST) return host_;
+  for (auto& [key, allocator] : on_devices_) {
+    if (key.second == memory && Device::AreSame(key.first, device)) return allocator;
+  }
+  sdk::Fail(TENON_INVALID_ARGUMENT, "the provider has no device ", memory);
 }
 
 }  // namespace tenon::core

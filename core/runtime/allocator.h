@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/abi/tensor.h"
+#include "core/providers/device.h"
 #include "tenon/sdk/thread_pool.h"
 
 namespace tenon::core {
 
-// The working memory of one session on one device. Blocks are kept between runs, so steady runs get
-// them without faulting. Any thread may use it.
+// The working memory of one session, of one kind on one device. Blocks are kept between runs, so
+// steady runs get them without faulting. Any thread may use it.
 class Allocator {
  public:
   // Goes back to its allocator when destroyed.
@@ -41,6 +41,8 @@ class Allocator {
   // `limit` bounds all blocks together, and each output. 0 means none. `pool` helps to fault in
   // new blocks.
   explicit Allocator(size_t limit, sdk::ThreadPool pool = {}) : limit_(limit), pool_(pool) {}
+  Allocator(size_t limit, const Device* device, tenon_device memory)
+      : limit_(limit), device_(device), memory_(memory) {}
 
   Block Allocate(size_t size);
 
@@ -52,22 +54,30 @@ class Allocator {
 
   size_t limit_;
   sdk::ThreadPool pool_;
+  const Device* device_ = nullptr;
+  tenon_device memory_ = TENON_DEVICE_HOST;
   std::mutex mutex_;
   std::multimap<size_t, std::shared_ptr<void>> idle_;
   size_t total_size_ = 0;
 };
 
-// A session's allocators, indexed by device.
+// A session's allocators, indexed by device and kind of memory. The limit holds for each.
 class Allocators {
  public:
-  explicit Allocators(size_t limit, sdk::ThreadPool pool = {}) {
-    by_device_.push_back(std::make_unique<Allocator>(limit, pool));
-  }
+  explicit Allocators(size_t limit, sdk::ThreadPool pool = {})
+      : limit_(limit), host_(limit, pool) {}
 
-  Allocator& For(tenon_device device) const;
+  // Before any run. Null is ignored.
+  void Add(const Device* device);
+
+  Allocator& host() const { return host_; }
+  bool Has(const Device* device) const;
+  Allocator& For(const Device* device, tenon_device memory) const;
 
  private:
-  std::vector<std::unique_ptr<Allocator>> by_device_;
+  size_t limit_;
+  mutable Allocator host_;
+  mutable std::map<std::pair<const Device*, tenon_device>, Allocator> on_devices_;
 };
 
 }  // namespace tenon::core

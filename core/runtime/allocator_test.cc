@@ -25,7 +25,9 @@ TEST(Allocator, GivesUpIdleBlocksToStayWithinItsLimit) {
   EXPECT_NO_THROW(allocator.Allocate(1000));
 }
 
-TEST(Allocators, KnowOnlyTheirDevices) { EXPECT_THROW(Allocators(0).For(1), sdk::Error); }
+TEST(Allocators, KnowOnlyTheirDevices) {
+  EXPECT_THROW(Allocators(0).For(nullptr, TENON_DEVICE_OWN), sdk::Error);
+}
 
 }  // namespace
 }  // namespace tenon::core

@@ -19,15 +19,10 @@ struct PartitionRun : tenon_run {
     Tensor& tensor = *slot.tensor;
     tensor.type = type;
     tensor.shape.assign(shape.begin(), shape.end());
-    Allocator& allocator = allocators.For(TENON_DEVICE_HOST);
-    if (slot.leaves_session) {
-      tensor.detached = allocator.AllocateDetached(tensor.ByteCount());
-    } else {
-      tensor.block = allocator.Allocate(tensor.ByteCount());
-    }
-    void* data = slot.leaves_session ? tensor.detached.get() : tensor.block.data();
-    tensor.data = data;
-    return data;
+    tensor.device = slot.stays_on_device ? provider.device() : nullptr;
+    Allocator& allocator = allocators.For(tensor.device, tensor.Abi().device);
+    return slot.leaves_session ? tensor.AllocateDetached(allocator)
+                               : tensor.AllocateBlock(allocator);
   }
 
   Context& context;
@@ -47,7 +42,10 @@ tenon_code AllocateScratch(tenon_run* abi, tenon_device device, size_t byte_coun
                            void** data) noexcept {
   PartitionRun& run = *static_cast<PartitionRun*>(abi);
   return sdk::Guard(&run.context, [&] {
-    *data = run.scratch.emplace_back(run.allocators.For(device).Allocate(byte_count)).data();
+    *data =
+        run.scratch
+            .emplace_back(run.allocators.For(run.provider.device(), device).Allocate(byte_count))
+            .data();
   });
 }
 
@@ -63,6 +61,12 @@ void RunPartition(Context& context, const Executable& executable, const Allocato
                    executable.provider(),
                    allocators,
                    outputs};
+  std::vector<tenon_device> devices;
+  if (run.provider.device() != nullptr) {
+    for (const OutputSlot& slot : outputs)
+      devices.push_back(slot.stays_on_device ? TENON_DEVICE_OWN : TENON_DEVICE_HOST);
+    run.output_devices = devices.data();
+  }
   executable.Run(context, run);
   for (size_t i = 0; i < outputs.size(); ++i) {
     run.Expect(outputs[i].tensor->data != nullptr, "did not produce output ", i);

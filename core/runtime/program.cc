@@ -1,6 +1,6 @@
 #include "core/runtime/program.h"
 
-#include <cstring>
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
@@ -54,11 +54,14 @@ Tensor Borrowed(sdk::ElementType type, sdk::Dims shape, const void* data) {
   return {type, {shape.begin(), shape.end()}, data};
 }
 
-Tensor CopyOf(const Tensor& source, const Allocator& allocator) {
-  Tensor copy{source.type, source.shape, nullptr, allocator.AllocateDetached(source.ByteCount())};
-  copy.data = copy.detached.get();
-  source.View().copy(static_cast<char*>(copy.detached.get()), source.ByteCount());
-  return copy;
+Tensor Shared(const Tensor& tensor) {
+  return {tensor.type, tensor.shape, tensor.data, tensor.device, tensor.detached};
+}
+
+Tensor Fed(const Allocators& allocators, const Feed& feed) {
+  if (feed.resident == nullptr)
+    return Borrowed(feed.tensor.element_type, sdk::DimsOf(feed.tensor), feed.tensor.data);
+  return allocators.Has(feed.resident->device) ? Shared(*feed.resident) : Download(*feed.resident);
 }
 
 }  // namespace
@@ -91,48 +94,83 @@ Program::Program(Context& context, const Model& model, std::span<Provider* const
   for (const Partition& partition : partitions_) {
     Compiled& part = compiled.at(partition);
     steps_.push_back({std::move(part.executable), slots_of(part.inputs), slots_of(part.outputs)});
-    for (const Slot slot : steps_.back().inputs) last_step[slot] = steps_.size() - 1;
+    for (const Slot slot : steps_.back().inputs) {
+      last_step[slot] = steps_.size() - 1;
+      slots_[slot].readers.push_back(candidates[partition.provider]->device());
+    }
   }
   for (const auto& [slot, step] : last_step) {
     if (!slots_[slot].is_model_output) steps_[step].last_uses.push_back(slot);
   }
 }
 
+const Device* Program::DeviceOfInput(size_t index) const {
+  return slots_[index].readers.empty() ? nullptr : slots_[index].readers.front();
+}
+
+void Program::SendAhead(RunTensors& tensors, Slot slot) const {
+  const std::vector<const Device*>& readers = slots_[slot].readers;
+  for (const Device* reader : readers) {
+    if (Device::AreSame(reader, tensors[slot].device)) continue;
+    tensors.Send(slot, nullptr);
+    // A single reader takes it from the host itself, along with its other work.
+    if (reader != nullptr && std::ranges::count(readers, reader) > 1) tensors.Send(slot, reader);
+  }
+}
+
 std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
-                                 std::span<const tenon_tensor* const> inputs,
-                                 std::span<const size_t> output_indices) const {
-  std::vector<Tensor> tensors(slots_.size());
+                                 std::span<const Feed* const> inputs,
+                                 std::span<const Request> requests) const {
+  RunTensors tensors(allocators, slots_.size());
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
     const SlotInfo& info = slots_[slot];
-    if (const tenon_tensor* fed = slot < inputs.size() ? inputs[slot] : nullptr) {
-      tensors[slot] = Borrowed(fed->element_type, sdk::DimsOf(*fed), fed->data);
-    } else if (info.constant) {
-      tensors[slot] = Borrowed(info.constant.type(), info.constant.shape(), info.pinned);
-    }
+    const Feed* feed = slot < inputs.size() ? inputs[slot] : nullptr;
+    if (feed == nullptr && !info.constant) continue;
+    tensors[slot] = feed != nullptr
+                        ? Fed(allocators, *feed)
+                        : Borrowed(info.constant.type(), info.constant.shape(), info.pinned);
+    SendAhead(tensors, slot);
+  }
+  std::vector<Slot> kept;
+  for (const Request& request : requests) {
+    if (request.stays_on_device) kept.push_back(output_slots_[request.index]);
   }
 
   std::vector<tenon_tensor> step_inputs;
   std::vector<OutputSlot> step_outputs;
   for (const Step& step : steps_) {
     sdk::Context(&context).ThrowIfCancelled();
+    const Device* const device = step.executable->provider().device();
     step_inputs.clear();
     step_outputs.clear();
-    for (const Slot slot : step.inputs) step_inputs.push_back(tensors[slot].Abi());
+    for (const Slot slot : step.inputs) step_inputs.push_back(tensors.Read(slot, device).Abi());
     for (const Slot slot : step.outputs) {
-      step_outputs.push_back({&tensors[slot], slots_[slot].type, slots_[slot].is_model_output});
+      const SlotInfo& info = slots_[slot];
+      const bool is_kept = std::ranges::count(kept, slot) != 0;
+      const bool stays =
+          device != nullptr && (is_kept || std::ranges::count(info.readers, device) != 0);
+      step_outputs.push_back(
+          {&tensors[slot], info.type, stays ? is_kept : info.is_model_output, stays});
     }
     RunPartition(context, *step.executable, allocators, step_inputs, step_outputs);
-    for (const Slot slot : step.last_uses) tensors[slot] = {};
+    for (const Slot slot : step.last_uses) tensors.Free(slot);
+    for (const Slot slot : step.outputs) SendAhead(tensors, slot);
   }
 
   std::vector<Tensor> results;
-  results.reserve(output_indices.size());
-  for (const size_t index : output_indices) {
-    // After its memory has gone to one result, a tensor is borrowed like any other.
-    Tensor& tensor = tensors[output_slots_[index]];
-    results.push_back(
-        tensor.detached ? Tensor{tensor.type, tensor.shape, tensor.data, std::move(tensor.detached)}
-                        : CopyOf(tensor, allocators.For(TENON_DEVICE_HOST)));
+  results.reserve(requests.size());
+  for (const Request& request : requests) {
+    const Slot slot = output_slots_[request.index];
+    Tensor& tensor = tensors[slot];
+    if (tensor.device != nullptr && request.stays_on_device) {
+      results.push_back(Shared(tensor));
+    } else if (tensor.device == nullptr && tensor.detached) {
+      // After its memory has gone to one result, a tensor is borrowed like any other.
+      results.push_back(Shared(tensor));
+      tensor.detached.reset();
+    } else {
+      results.push_back(DetachedCopy(allocators, tensors.Read(slot, nullptr)));
+    }
   }
   return results;
 }

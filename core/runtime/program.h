@@ -8,8 +8,16 @@
 #include "core/graph/model.h"
 #include "core/partition/placement.h"
 #include "core/runtime/partition_run.h"
+#include "core/runtime/run_tensors.h"
+#include "core/runtime/signature.h"
 
 namespace tenon::core {
+
+// An output that the application wants.
+struct Request {
+  size_t index;
+  bool stays_on_device = false;  // If it is made on one.
+};
 
 // A model's compiled partitions, in the order in which they run. Any number of threads may run it.
 class Program {
@@ -20,11 +28,14 @@ class Program {
 
   const std::vector<Partition>& partitions() const { return partitions_; }
 
-  // `inputs` has one entry per input of the model, null for a default. The results share memory
-  // with nothing: not an input, a constant, or each other.
+  // `inputs` has one entry per input of the model, null for a default. Results on the host share
+  // memory with nothing: not an input, a constant, or each other. Those on a device never change.
   std::vector<Tensor> Run(Context& context, const Allocators& allocators,
-                          std::span<const tenon_tensor* const> inputs,
-                          std::span<const size_t> output_indices) const;
+                          std::span<const Feed* const> inputs,
+                          std::span<const Request> requests) const;
+
+  // Where an input is first read. Null is the host.
+  const Device* DeviceOfInput(size_t index) const;
 
  private:
   // An index into the tensors of a run, which are only the values that cross a boundary.
@@ -35,6 +46,7 @@ class Program {
     bool is_model_output = false;
     sdk::Weight constant;  // For a default or a constant output.
     const void* pinned = nullptr;
+    std::vector<const Device*> readers;  // One per step that reads it.
   };
 
   struct Step {
@@ -43,6 +55,9 @@ class Program {
     std::vector<Slot> outputs;
     std::vector<Slot> last_uses;  // Free once this step has run.
   };
+
+  // Starts the copies that the readers of a new tensor will need.
+  void SendAhead(RunTensors& tensors, Slot slot) const;
 
   std::vector<Partition> partitions_;
   std::vector<SlotInfo> slots_;  // The model's inputs come first.

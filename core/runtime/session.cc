@@ -57,9 +57,9 @@ bool InlineDeclined(const Model& model, const Placement& placement,
 Session::Session(const SessionOptions& options, const Monitor& monitor)
     : pool_(options.threads),
       store_(FoldersFor(options)),
-      allocators_(options.memory_limit, sdk::ThreadPool(&pool_)),
-      providers_(options.providers, {&pool_, store_, options.precision, options.optimize},
-                 monitor) {
+      providers_(options.providers, {&pool_, store_, options.precision, options.optimize}, monitor),
+      allocators_(options.memory_limit, sdk::ThreadPool(&pool_)) {
+  for (const Provider* provider : providers_.candidates()) allocators_.Add(provider->device());
   ModelFiles files(options.model);
   const WeightServices services{
       .pool = sdk::ThreadPool(&pool_),
@@ -106,12 +106,25 @@ void Session::ReportFallback() const {
       "provider");
 }
 
-std::vector<Tensor> Session::Run(std::span<const Feed> feeds,
-                                 std::span<const size_t> output_indices,
-                                 const Monitor& monitor) const {
+const Program& Session::program() const {
   sdk::Require(program_ != nullptr, "the session was only partitioned, so it cannot run");
+  return *program_;
+}
+
+std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Request> requests,
+                                 const Monitor& monitor) const {
   Context context(monitor);
-  return program_->Run(context, allocators_, signature_->Match(feeds), output_indices);
+  return program().Run(context, allocators_, signature_->Match(feeds), requests);
+}
+
+Tensor Session::Upload(const Feed& feed) const {
+  const Device* const device = program().DeviceOfInput(signature_->InputIndex(feed));
+  const sdk::Dims shape = sdk::DimsOf(feed.tensor);
+  const Tensor source =
+      feed.resident != nullptr
+          ? Download(*feed.resident)
+          : Tensor{feed.tensor.element_type, {shape.begin(), shape.end()}, feed.tensor.data};
+  return DetachedCopy(allocators_, source, device);
 }
 
 }  // namespace tenon::core

@@ -41,18 +41,21 @@ class Session {
   StoreStats stats() const { return store_.stats(); }
   size_t thread_count() const { return pool_.thread_count; }
 
-  std::vector<Tensor> Run(std::span<const Feed> feeds, std::span<const size_t> output_indices,
+  std::vector<Tensor> Run(std::span<const Feed> feeds, std::span<const Request> requests,
                           const Monitor& monitor) const;
+  // A copy of an input, where the model first reads it.
+  Tensor Upload(const Feed& feed) const;
 
  private:
   void Build(Context& context, ModelFiles& files, const SessionOptions& options);
   void ReportFallback() const;
+  const Program& program() const;
 
   // Each member may use those before it until it is destroyed.
   ThreadPool pool_;
   Store store_;
-  Allocators allocators_;
   ProviderSet providers_;
+  Allocators allocators_;
   std::unique_ptr<Signature> signature_;
   std::unique_ptr<Program> program_;
   std::vector<NodeReport> report_;

@@ -21,7 +21,8 @@ std::string Listing(const std::vector<sdk::Value>& values) {
   return items.empty() ? "none" : sdk::Join(items);
 }
 
-void CheckFeed(const sdk::Value& input, const tenon_tensor& tensor) {
+void CheckFeed(const sdk::Value& input, const Feed& feed) {
+  const tenon_tensor& tensor = feed.tensor;
   const sdk::Type& type = input.type;
   const sdk::Dims dims = sdk::DimsOf(tensor);
   const auto reject = [&](const auto&... problem) {
@@ -37,8 +38,9 @@ void CheckFeed(const sdk::Value& input, const tenon_tensor& tensor) {
     reject("has type ", sdk::TypeName(tensor.element_type), ", expected ", type.Text());
   }
   if (!type.Admits(dims)) reject("has shape ", dims, ", expected ", type.Text());
+  if (feed.resident != nullptr) return;
   if (tensor.device != TENON_DEVICE_HOST)
-    reject("is on device ", tensor.device, ", expected the host");
+    reject("is on a device, so it must be given as `resident`");
   if (sdk::ElementCount(dims) == 0) return;
   if (tensor.data == nullptr) reject("has no data");
   const size_t alignment = std::clamp<size_t>(sdk::ElementSize(tensor.element_type), 1, 8);
@@ -59,17 +61,21 @@ Signature::Signature(const Model& model) : outputs_(model.outputs) {
   for (size_t i = 0; i < outputs_.size(); ++i) output_indices_.emplace(outputs_[i].name, i);
 }
 
-std::vector<const tenon_tensor*> Signature::Match(std::span<const Feed> feeds) const {
-  std::vector<const tenon_tensor*> tensors(inputs_.size());
+size_t Signature::InputIndex(const Feed& feed) const {
+  const auto found = input_indices_.find(feed.name);
+  if (found == input_indices_.end()) {
+    sdk::Fail(TENON_INVALID_ARGUMENT, "the model has no input '", feed.name,
+              "'; it takes: ", Listing(inputs_));
+  }
+  CheckFeed(inputs_[found->second], feed);
+  return found->second;
+}
+
+std::vector<const Feed*> Signature::Match(std::span<const Feed> feeds) const {
+  std::vector<const Feed*> tensors(inputs_.size());
   for (const Feed& feed : feeds) {
-    const auto found = input_indices_.find(feed.name);
-    if (found == input_indices_.end()) {
-      sdk::Fail(TENON_INVALID_ARGUMENT, "the model has no input '", feed.name,
-                "'; it takes: ", Listing(inputs_));
-    }
-    sdk::Require(tensors[found->second] == nullptr, "input '", feed.name, "' is given twice");
-    CheckFeed(inputs_[found->second], feed.tensor);
-    tensors[found->second] = &feed.tensor;
+    sdk::Require(std::exchange(tensors[InputIndex(feed)], &feed) == nullptr, "input '", feed.name,
+                 "' is given twice");
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (tensors[i] != nullptr || inputs_[i].constant) continue;

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "core/graph/model.h"
+#include "core/runtime/tensor.h"
 
 namespace tenon::core {
 
 struct Feed {
   std::string_view name;
   tenon_tensor tensor;
+  const Tensor* resident = nullptr;  // The same, if it is on a device.
 };
 
 // A model's inputs and outputs, and the checks on what an application passes for them.
@@ -27,7 +29,9 @@ class Signature {
   const std::vector<sdk::Value>& outputs() const { return outputs_; }
 
   // For each input, its feed, or null if its default stands in.
-  std::vector<const tenon_tensor*> Match(std::span<const Feed> feeds) const;
+  std::vector<const Feed*> Match(std::span<const Feed> feeds) const;
+  // The index of the input that a feed is for, and fits.
+  size_t InputIndex(const Feed& feed) const;
 
   size_t OutputIndex(std::string_view name) const;
 

@@ -61,7 +61,7 @@ int BenchCommand(const Flags& flags) {
   const Inputs inputs(session, flags.inputs);
   const auto time_run = [&](const tenon_monitor* monitor = nullptr) {
     const Clock::time_point before = Clock::now();
-    session.Run(inputs.views(), {}, monitor);
+    session.Run(inputs.views(), {}, {}, monitor);
     return MillisecondsSince(before);
   };
   const double first_run_ms = time_run(traced.session.monitor);

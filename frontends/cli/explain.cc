@@ -11,6 +11,17 @@
 namespace tenon::cli {
 namespace {
 
+void PrintCopies(const Json& nodes) {
+  std::vector<std::vector<std::string>> rows{{"COPY OF", "FROM", "TO", "TYPE", "SIZE"}};
+  for (const Json& node : nodes) {
+    for (const Json& copy : node["copies"])
+      rows.push_back({copy["value"], copy["from"], copy["to"], copy["type"], CopySizeText(copy)});
+  }
+  if (rows.size() == 1) return;
+  PrintTable(rows);
+  std::cout << '\n';
+}
+
 void PrintPlacement(const Json& nodes) {
   struct Share {
     size_t nodes = 0;
@@ -32,6 +43,7 @@ void PrintPlacement(const Json& nodes) {
   }
   PrintTable(rows);
   std::cout << '\n';
+  PrintCopies(nodes);
   for (const auto& [provider, share] : shares) {
     std::cout << std::format("{}: {} of {} nodes in {} partition{}\n", provider, share.nodes,
                              nodes.size(), share.partitions.size(),
@@ -47,7 +59,7 @@ void AddTimes(const Session& session, const Inputs& inputs, Json& nodes) {
     Trace trace;
     const tenon_monitor monitor = trace.Monitor();
     const auto start = std::chrono::steady_clock::now();
-    session.Run(inputs.views(), {}, &monitor);
+    session.Run(inputs.views(), {}, {}, &monitor);
     const auto time = std::chrono::steady_clock::now() - start;
     if (time >= best_time) continue;
     best_time = time;

@@ -66,6 +66,22 @@ class Page {
     }
   }
 
+  std::string Copies() const {
+    std::string rows;
+    for (const Json& node : nodes_) {
+      for (const Json& copy : node["copies"]) {
+        rows += std::format("<tr><td class=node>{}<td>{}<td>{}<td>{}<td class=number>{}\n",
+                            TextOf(copy["value"]), TextOf(copy["from"]), TextOf(copy["to"]),
+                            TextOf(copy["type"]), Escaped(CopySizeText(copy)));
+      }
+    }
+    if (rows.empty()) return "";
+    return std::format(
+        "<h2>Copies</h2><table id=copies><tr><th>Value<th>From<th>To<th>Type<th "
+        "class=number>Size{}</table>\n",
+        rows);
+  }
+
   std::string Providers() const {
     std::string html =
         "<h2>Providers</h2><table id=providers><tr><th>Provider<th class=number>Nodes<th "
@@ -196,9 +212,9 @@ class Page {
 std::string ExplainPage(const std::string& title, const std::string& subtitle, const Json& nodes) {
   const Page page(nodes);
   return std::format(
-      "{0}<title>{1}</title></head><body><h1>{1}</h1><p>{2}</p>\n{3}{4}{5}{6}</body></html>\n",
-      kHead, Escaped(title), Escaped(subtitle), page.Providers(), page.Reasons(), page.Picture(),
-      page.Nodes());
+      "{0}<title>{1}</title></head><body><h1>{1}</h1><p>{2}</p>\n{3}{4}{5}{6}{7}</body></html>\n",
+      kHead, Escaped(title), Escaped(subtitle), page.Providers(), page.Reasons(), page.Copies(),
+      page.Picture(), page.Nodes());
 }
 
 }  // namespace tenon::cli

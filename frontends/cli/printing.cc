@@ -34,6 +34,12 @@ std::string SizeText(uint64_t bytes) {
   return size >= 1e3 ? std::format("{:.1f} kB", size / 1e3) : std::format("{} B", bytes);
 }
 
+std::string CopySizeText(const Json& copy) {
+  std::string text = SizeText(copy["bytes"]);
+  for (const Json& size : copy["per"]) text += " x " + size.get<std::string>();
+  return text;
+}
+
 std::string CacheText(const Json& stats) {
   std::string reasons;
   for (const auto& [reason, count] : stats["miss_reasons"].items()) {

@@ -20,6 +20,8 @@ std::string Printable(std::string_view text);
 
 std::string TypeText(tenon_element_type type, std::span<const int64_t> shape);
 std::string SizeText(uint64_t bytes);
+// From a copy as Session::Explain gives it: such as "602 kB x batch".
+std::string CopySizeText(const Json& copy);
 
 // One line on what the cache did, from a session's statistics.
 std::string CacheText(const Json& stats);

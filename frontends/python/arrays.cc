@@ -62,6 +62,11 @@ InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_inf
     if (!nb::try_cast(key, name) || name.find('\0') != std::string::npos) {
       throw Error(TENON_INVALID_ARGUMENT, std::string(nb::repr(key).c_str()) + " is not a name");
     }
+    if (nb::isinstance<Output>(value)) {
+      residents_.push_back(nb::borrow(value));
+      inputs_.push_back(nb::cast<const Output&>(value).Named(std::move(name)));
+      continue;
+    }
     const Array& array = arrays_.emplace_back(ViewOf(name, value, declared));
     const auto* const type = std::ranges::find(kTypes, array.dtype(), DtypeOf);
     inputs_.emplace_back(std::move(name), type != std::end(kTypes) ? type->first : TENON_UNDEFINED,

@@ -22,6 +22,7 @@ class InputViews {
 
  private:
   std::vector<nanobind::ndarray<nanobind::ro>> arrays_;
+  std::vector<nanobind::object> residents_;
   std::vector<Input> inputs_;
 };
 

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "frontends/python/arrays.h"
@@ -46,6 +47,7 @@ nb::list Describe(const std::vector<tenon_value_info>& values) {
 struct NativeSession {
   Session session;
   std::vector<tenon_value_info> inputs = session.inputs();
+  std::vector<tenon_value_info> outputs = session.outputs();
 };
 
 void Create(NativeSession* self, nb::handle model, SessionOptions options,
@@ -62,16 +64,58 @@ void Create(NativeSession* self, nb::handle model, SessionOptions options,
 }
 
 nb::list Run(const NativeSession& self, const std::vector<std::string>& output_names,
-             const nb::dict& feeds) {
+             const nb::dict& feeds, const std::vector<std::string>& kept) {
   const InputViews inputs(feeds, self.inputs);
   std::vector<Output> outputs;
   {
     const nb::gil_scoped_release unlocked;
-    outputs = self.session.Run(inputs.get(), output_names);
+    outputs = self.session.Run(inputs.get(), output_names, kept);
   }
-  nb::list arrays;
-  for (Output& output : outputs) arrays.append(ToNumpy(std::move(output)));
-  return arrays;
+  nb::list results;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const bool is_kept =
+        !kept.empty() && std::ranges::count(kept, output_names.empty() ? self.outputs[i].name
+                                                                       : output_names[i]) != 0;
+    results.append(is_kept ? nb::cast(std::move(outputs[i])) : ToNumpy(std::move(outputs[i])));
+  }
+  return results;
+}
+
+Output Upload(const NativeSession& self, const nb::dict& feed) {
+  const InputViews input(feed, self.inputs);
+  const nb::gil_scoped_release unlocked;
+  return self.session.Upload(input.get().at(0));
+}
+
+nb::object Download(const Output& tensor) {
+  return ToNumpy([&] {
+    const nb::gil_scoped_release unlocked;
+    return tensor.Download();
+  }());
+}
+
+void DefineDeviceTensor(nb::module_& module) {
+  nb::class_<Output>(module, "DeviceTensor",
+                     "A constant tensor that stays where a run made it, to be fed to others.")
+      .def_prop_ro("device", &Output::device)
+      .def_prop_ro(
+          "shape",
+          [](const Output& self) {
+            return nb::tuple(nb::cast(std::vector(self.shape().begin(), self.shape().end())));
+          })
+      .def_prop_ro("dtype",
+                   [](const Output& self) {
+                     return nb::module_::import_("numpy").attr("dtype")(
+                         tenon_element_type_name(self.type()));
+                   })
+      .def("numpy", Download)
+      .def("__array__", [](const Output& self, const nb::args& /*dtype*/,
+                           const nb::kwargs& /*options*/) { return Download(self); })
+      .def("__repr__", [](nb::handle self) {
+        return nb::str("<tenon.DeviceTensor {}{} on {}>")
+            .format(self.attr("dtype"), nb::list(nb::handle(self.attr("shape"))),
+                    self.attr("device"));
+      });
 }
 
 void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -106,11 +150,13 @@ void Define(nb::module_& module) {
         self.precision = ParsePrecision(name);
       });
 
+  DefineDeviceTensor(module);
   nb::class_<NativeSession>(module, "Session")
       .def("__init__", Create, nb::arg("model"), nb::arg("options"), nb::arg("initializers"))
       .def("run", Run)
+      .def("upload", Upload)
       .def("inputs", [](const NativeSession& self) { return Describe(self.inputs); })
-      .def("outputs", [](const NativeSession& self) { return Describe(self.session.outputs()); })
+      .def("outputs", [](const NativeSession& self) { return Describe(self.outputs); })
       .def("explain", [](const NativeSession& self) { return self.session.Explain(); })
       .def("stats", [](const NativeSession& self) { return self.session.Stats(); });
 }

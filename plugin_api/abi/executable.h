@@ -22,9 +22,13 @@ struct tenon_run {
   // Gives working memory, which the session reuses from run to run. Its contents are undefined.
   tenon_code (*allocate_scratch)(tenon_run* self, tenon_device device, size_t byte_count,
                                  void** data);
-};
 
-#define TENON_RUN_SIZE TENON_FIELD_END(tenon_run, allocate_scratch)
+  // NULL, unless the host uses the provider's device memory. Then it says in which memory each
+  // output is allocated, an input may be in TENON_DEVICE_OWN, and scratch in any memory. Each of
+  // those is the `data` of a whole allocation. All work on them must end before `run` returns.
+  const tenon_device* output_devices;
+};
+#define TENON_RUN_SIZE TENON_FIELD_END(tenon_run, output_devices)
 
 // Owned by the plugin until `destroy`.
 typedef struct tenon_executable tenon_executable;

@@ -63,9 +63,13 @@ struct tenon_type {
 
 #define TENON_TYPE_SIZE TENON_FIELD_END(tenon_type, contained)
 
-// An index into the session's memories.
+// A kind of memory. Only a provider with ext/device_memory.h meets any but the host's.
 typedef int32_t tenon_device;
-enum { TENON_DEVICE_HOST = 0 };
+enum {
+  TENON_DEVICE_HOST = 0,
+  TENON_DEVICE_OWN = 1,     // On the provider's device.
+  TENON_DEVICE_PINNED = 2,  // The host's, but the device can copy it. No tensor is passed so.
+};
 
 // Dense and row-major, aligned to its element. It owns nothing.
 typedef struct tenon_tensor {

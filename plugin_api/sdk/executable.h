@@ -24,6 +24,14 @@ class Run {
     return *TENON_AT(tenon_tensor, run_->inputs, index);
   }
 
+  // Whether tensors and scratch may be in the provider's device memory.
+  bool has_device_memory() const {
+    return TENON_HAS_FIELD(tenon_run, run_, output_devices) && run_->output_devices != nullptr;
+  }
+  tenon_device OutputDevice(size_t index) const {
+    return has_device_memory() ? run_->output_devices[index] : TENON_DEVICE_HOST;
+  }
+
   // Call it exactly once for each output.
   void* AllocateOutput(size_t index, ElementType type, Dims shape) const {
     void* data = nullptr;

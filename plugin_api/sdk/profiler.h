@@ -18,6 +18,12 @@ class Profiler {
                                                                                 : nullptr),
         context_(context) {}
 
+  bool is_enabled() const { return profiling_ != nullptr; }
+  // For work that was timed otherwise, as on a device. Only if it is enabled.
+  void Record(const char* name, const char* category, int64_t begin, int64_t end) const {
+    profiling_->record(context_.abi(), name, category, begin, end);
+  }
+
   template <class Body>
   auto Measure(const char* name, const char* category, const Body& body) const {
     struct Span {
@@ -35,11 +41,11 @@ class Profiler {
     return body();
   }
 
- private:
   static int64_t Now() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
 
+ private:
   const tenon_profiling* profiling_;
   Context context_;
 };

@@ -23,6 +23,11 @@ Provider::Provider(Description description)
           static_cast<Provider*>(self)->Compile(Context(context), HostGraph(graph)));
     });
   };
+  get_extension = [](tenon_provider* self, const char* id) noexcept -> const void* {
+    const DeviceMemory* memory = static_cast<Provider*>(self)->description_.memory;
+    return memory != nullptr && std::string_view(id) == TENON_EXT_DEVICE_MEMORY ? memory->abi()
+                                                                                : nullptr;
+  };
   destroy = [](tenon_provider* self) noexcept { delete static_cast<Provider*>(self); };
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tenon/abi/plugin.h"
+#include "tenon/sdk/device_memory.h"
 #include "tenon/sdk/executable.h"
 #include "tenon/sdk/graph.h"
 #include "tenon/sdk/host.h"
@@ -52,6 +53,7 @@ class Provider : private tenon_provider {
     uint64_t properties = 0;  // TENON_DETERMINISTIC and the like.
     tenon_precision arithmetic = TENON_PRECISION_MODEL;
     std::vector<std::string> devices;
+    DeviceMemory* memory = nullptr;  // If tensors can stay on the device.
   };
 
   explicit Provider(Description description);

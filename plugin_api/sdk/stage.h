@@ -26,6 +26,9 @@ class Stage {
   // Whether a node is shape arithmetic, which Specialize computes and no kernel need run.
   bool IsEvaluated(NodeId node) const { return evaluated_[node]; }
 
+  // Whether Specialize reads a value's contents.
+  bool DecidesShape(ValueId value) const { return decides_shape_[value]; }
+
   // Appends to `key` all that Specialize reads of these inputs. Equal keys can share a plan.
   void AppendKey(std::span<const tenon_tensor> inputs, std::vector<int64_t>& key) const;
 

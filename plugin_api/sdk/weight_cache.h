@@ -31,6 +31,10 @@ class WeightCache {
   Blob GetOrPack(const Context& context, std::span<const Weight> sources, std::string_view recipe,
                  size_t byte_count, const Pack& pack) const;
 
+  // The same for bytes that depend on no weight, and whose size only making them shows.
+  std::string GetOrMake(const Context& context, std::string_view recipe,
+                        const std::function<std::string()>& make) const;
+
  private:
   const tenon_blob_store* store_;
 };

@@ -32,6 +32,7 @@ class Planner final : public sdk::Planner {
   // The same input as the kernel's `transform` made it, if it did.
   std::optional<Tensor> Transformed(const sdk::Node& node);
 
+  using sdk::Planner::AddStep;
   template <class Run>
   void AddStep(Run run) {
     sdk::Planner::AddStep([run = std::move(run), simd = &simd_](const sdk::Frame& frame) {

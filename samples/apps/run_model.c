@@ -45,7 +45,7 @@ int main(int argc, const char** argv) {
   float* zeros = calloc(Count(rank, dims), sizeof(float));
   const tenon_tensor tensor = {
       TENON_TENSOR_SIZE, TENON_FLOAT32, TENON_DEVICE_HOST, rank, dims, zeros};
-  const tenon_named_tensor named = {TENON_NAMED_TENSOR_SIZE, input->name, &tensor};
+  const tenon_named_tensor named = {TENON_NAMED_TENSOR_SIZE, input->name, &tensor, NULL};
 
   const char* name = TENON_AT(tenon_value_info, tenon_session_outputs(session), 0)->name;
   const tenon_run_config run = {.size = TENON_RUN_CONFIG_SIZE,

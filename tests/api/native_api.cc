@@ -56,7 +56,7 @@ void CheckRuns(const char* model) {
 
   const tenon_monitor cancelled{TENON_MONITOR_SIZE, nullptr, nullptr,
                                 [](void* /*user*/) { return true; }, nullptr};
-  Expect(Throws(TENON_CANCELLED, "cancelled", [&] { session->Run({images}, {}, &cancelled); }));
+  Expect(Throws(TENON_CANCELLED, "cancelled", [&] { session->Run({images}, {}, {}, &cancelled); }));
   Expect(Throws(TENON_CANCELLED, "cancelled",
                 [&] { tenon::Session(model, {.monitor = &cancelled}); }));
   Expect(Throws(TENON_INVALID_ARGUMENT, "only partitioned",

@@ -53,7 +53,7 @@ static tenon_output* Run(void* library, const tenon_session* session) {
                                4,
                                (const int64_t[]){64, 1, 8, 8},
                                kPixels};
-  const tenon_named_tensor input = {TENON_NAMED_TENSOR_SIZE, "images", &images};
+  const tenon_named_tensor input = {TENON_NAMED_TENSOR_SIZE, "images", &images, NULL};
   const tenon_run_config config = {
       .size = TENON_RUN_CONFIG_SIZE, .inputs = {&input, 1, sizeof(input)}, .output_count = 1};
   tenon_output* output = NULL;

@@ -154,7 +154,7 @@ def test_a_provider_that_cannot_load_names_the_cause(tmp_path):
         assert "other_abi" not in maps.read()
 
 
-def test_names_are_searched_in_the_plugin_path_and_not_the_working_directory(monkeypatch):
+def test_names_are_searched_in_the_plugin_path_and_not_the_working_directory(monkeypatch, vulkan):
     monkeypatch.chdir(PLUGINS)
     monkeypatch.setenv("TENON_PLUGIN_PATH", "::")
     with pytest.raises(

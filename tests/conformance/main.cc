@@ -62,6 +62,10 @@ int Main(int argc, char** argv) {
   app.add_option("--timeout", options.timeout, "Seconds after which a case counts as hung")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("-j,--jobs", options.jobs,
+                 "Cases at a time, if the device allows several processes")
+      ->check(CLI::Range(1, 256))
+      ->capture_default_str();
   app.add_option("--onnx-data", options.onnx_data,
                  "ONNX's cases. By default, those of the installed onnx")
       ->type_name("DIR")

@@ -45,18 +45,10 @@ Suite::Suite(Target target, SuiteOptions options)
   CollectAll();
   for (size_t i = 0; i < cases_.size(); ++i) {
     const Case& each = cases_[i];
-    const Finding& finding = findings_[i];
-    const bool is_mixed = each.suite == "mixed";
-    const auto run = [this, &each, &finding, is_mixed] {
-      const bool is_shared = is_mixed && finding.outcome.status == Status::kDeclined;
-      if (finding.outcome.status != Status::kPassed && !is_shared) return finding.outcome;
-      return Isolated([&] {
-               (is_mixed ? CheckMixed : CheckAlone)(target_, each);
-               return std::string();
-             })
-          .Wait(timeout_);
-    };
-    Register(each.suite, each.name, run, is_mixed || each.suite == "graph" ? nullptr : &finding);
+    const bool has_many_operators = each.suite == "mixed" || each.suite == "graph";
+    tests_.push_back(Register(
+        each.suite, each.name, [this, i] { return RunCase(i); },
+        has_many_operators ? nullptr : &findings_[i]));
   }
   std::ranges::stable_sort(AllChecks(), {},
                            [](const Check& check) { return std::string_view(check.suite); });
@@ -92,8 +84,29 @@ void Suite::CollectAll() {
   for (const fs::path& folder : options_.case_folders) Collect(FolderCases("vendor", folder));
 }
 
-void Suite::Register(const std::string& suite, const std::string& name,
-                     std::function<Outcome()> run, const Finding* finding) {
+bool Suite::NeedsProcess(size_t index) const {
+  const Status status = findings_[index].outcome.status;
+  return status == Status::kPassed ||
+         (status == Status::kDeclined && cases_[index].suite == "mixed");
+}
+
+// It also starts the next cases of its suite, up to the number of jobs.
+Outcome Suite::RunCase(size_t index) {
+  if (!NeedsProcess(index)) return findings_[index].outcome;
+  for (size_t i = index; i < cases_.size() && (i == index || started_.size() < options_.jobs);
+       ++i) {
+    const Case& each = cases_[i];
+    if (each.suite != cases_[index].suite || !tests_[i]->should_run() || !NeedsProcess(i)) continue;
+    started_.try_emplace(i, [&] {
+      (each.suite == "mixed" ? CheckMixed : CheckAlone)(target_, each);
+      return std::string();
+    });
+  }
+  return started_.extract(index).mapped().Wait(timeout_);
+}
+
+const testing::TestInfo* Suite::Register(const std::string& suite, const std::string& name,
+                                         std::function<Outcome()> run, const Finding* finding) {
   std::string unique = FilterSafe(name);
   while (!names_.insert(sdk::StrCat(suite, ".", unique)).second) unique += '_';
   const auto body = [this, run = std::move(run), finding, full_name = suite + '.' + unique] {
@@ -108,8 +121,8 @@ void Suite::Register(const std::string& suite, const std::string& name,
     if (outcome.status == Status::kDeclined) GTEST_SKIP() << "declined: " << outcome.text;
     if (outcome.status == Status::kUntested) GTEST_SKIP() << "untested: " << outcome.text;
   };
-  testing::RegisterTest(suite.c_str(), unique.c_str(), nullptr, nullptr, __FILE__, __LINE__,
-                        [body]() -> testing::Test* { return new Test(body); });
+  return testing::RegisterTest(suite.c_str(), unique.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                               [body]() -> testing::Test* { return new Test(body); });
 }
 
 Outcome Suite::Run(const Check& check) {

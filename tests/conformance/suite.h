@@ -1,6 +1,8 @@
 #ifndef TENON_TESTS_CONFORMANCE_SUITE_H_
 #define TENON_TESTS_CONFORMANCE_SUITE_H_
 
+#include <gtest/gtest.h>
+
 #include <optional>
 
 #include "tests/conformance/checks/check.h"
@@ -14,6 +16,7 @@ struct SuiteOptions {
   uint32_t seed = 1;
   int rounds = 12;
   double timeout = 60;
+  size_t jobs = 1;
   std::string filter;
   std::vector<std::string> command;  // For replays.
 };
@@ -30,8 +33,10 @@ class Suite {
  private:
   void Collect(const std::vector<Case>& cases);
   void CollectAll();
-  void Register(const std::string& suite, const std::string& name, std::function<Outcome()> run,
-                const Finding* finding = nullptr);
+  const testing::TestInfo* Register(const std::string& suite, const std::string& name,
+                                    std::function<Outcome()> run, const Finding* finding = nullptr);
+  bool NeedsProcess(size_t index) const;
+  Outcome RunCase(size_t index);
   Outcome Run(const Check& check);
 
   Target target_;
@@ -41,6 +46,8 @@ class Suite {
   Report report_;
   std::vector<Case> cases_;
   std::vector<Finding> findings_;
+  std::vector<const testing::TestInfo*> tests_;
+  std::map<size_t, Isolated> started_;  // By the index of their case.
   std::optional<std::vector<Subject>> subjects_;
   std::set<std::string> names_;
 };

@@ -17,7 +17,9 @@ def conv_model():
 
 
 @pytest.mark.parametrize(
-    "providers", [["cpu"], ["onednn"], [PARTIAL, "cpu"]], ids=["cpu", "onednn", "split"]
+    "providers",
+    [["cpu"], ["onednn"], ["vulkan"], [PARTIAL, "cpu"]],
+    ids=["cpu", "onednn", "vulkan", "split"],
 )
 def test_concurrent_runs_give_the_serial_results(providers):
     with ThreadPoolExecutor(1) as creator:  # Its thread is gone before the runs.
@@ -60,6 +62,7 @@ def workers():
 """
 
 
+@pytest.mark.parametrize("provider", ["cpu", "onednn"])  # A Vulkan driver has threads of its own.
 def test_sessions_share_one_pool_that_idles_and_ends(square, provider):
     script = """
 sessions = [tenon.Session(sys.argv[1], providers=sys.argv[2], threads=n) for n in (3, 3, 2)]
@@ -87,6 +90,7 @@ assert works(session) and session.stats()["threads"] == 1 and workers() == 0
     in_new_process(PRELUDE + script, square)
 
 
+@pytest.mark.parametrize("provider", ["cpu", "onednn"])
 def test_a_session_survives_fork_while_other_threads_run_it(square, provider):
     script = """
 def start():

@@ -103,6 +103,18 @@ def test_onednn_passes(tmp_path, monkeypatch, precision, isa, cases):
 
 
 @pytest.mark.parametrize(
+    ("precision", "cases"),
+    [("f32", "*"), ("f16", "generated.Conv*:generated.Gemm/*:generated.MatMul/*:graph.?")],
+)
+def test_vulkan_passes(tmp_path, vulkan, precision, cases):
+    arguments = ["--precision", precision, "--filter", cases]
+    report, _ = conform("vulkan", *arguments, report=tmp_path / "report.json")
+    assert report["arithmetic"] == precision
+    for suite in ["abi", "cache", "device", "graph"] if cases == "*" else ["generated"]:
+        assert report["suites"][suite]["passed"] == sum(report["suites"][suite].values()), suite
+
+
+@pytest.mark.parametrize(
     ("name", "operators"), [("sample_c", "Abs Neg Relu"), ("sample_cpp", "MatMul")]
 )
 def test_the_samples_pass(tmp_path, name, operators):

@@ -5,7 +5,7 @@ import pytest
 import tenon
 
 from bench import checks
-from bench.models import MODELS
+from bench.models import ALL_MODELS
 from tests.helpers import ISAS, PARTIAL, ROOT, cli, reference
 from tests.native import build, run_in_cpp
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.full
 SHAPES = [(1, 128), (8, 33), (1, 7), (2, 512), (1, 128)]
 VARIANTS = [
     (name, exporter)
-    for name, model in MODELS.items()
+    for name, model in ALL_MODELS.items()
     for exporter in ["torchscript", "dynamo"][: 1 if model.source == "onnx" else 2]
 ]
 
@@ -27,8 +27,8 @@ def cpp_program(tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "exporter"), VARIANTS)
 def test_model(name, exporter, tmp_path, cpp_program):
-    path = MODELS[name].fetch(exporter)
-    input_sets = [MODELS[name].inputs(*shape, seed=seed) for seed, shape in enumerate(SHAPES)]
+    path = ALL_MODELS[name].fetch(exporter)
+    input_sets = [ALL_MODELS[name].inputs(*shape, seed=seed) for seed, shape in enumerate(SHAPES)]
     session = tenon.Session(path)
     in_cpp = run_in_cpp(cpp_program, path, input_sets, tmp_path)
     for feeds, from_cpp in zip(input_sets, in_cpp, strict=True):
@@ -55,23 +55,41 @@ def test_model(name, exporter, tmp_path, cpp_program):
 
 @pytest.mark.parametrize(("name", "exporter"), VARIANTS)
 def test_model_on_onednn(name, exporter):
-    path = MODELS[name].fetch(exporter)
+    path = ALL_MODELS[name].fetch(exporter)
     session = tenon.Session(path, providers=["onednn"], fallback=False)
     assert {node["partition"] for node in session.explain()} == {0}
     for seed, shape in enumerate(SHAPES):
-        feeds = MODELS[name].inputs(*shape, seed=seed)
+        feeds = ALL_MODELS[name].inputs(*shape, seed=seed)
         checks.require_match("onednn", session.run(None, feeds), reference(path, feeds))
+
+
+@pytest.mark.parametrize(("name", "exporter"), VARIANTS)
+def test_model_on_vulkan(name, exporter, vulkan):
+    path = ALL_MODELS[name].fetch(exporter)
+    session = tenon.Session(path, providers=["vulkan"], fallback=False)
+    assert {node["partition"] for node in session.explain()} == {0}
+    for seed, shape in enumerate([(1, 128), (2, 33)]):
+        feeds = ALL_MODELS[name].inputs(*shape, seed=seed)
+        checks.require_match("vulkan", session.run(None, feeds), reference(path, feeds))
+
+
+@pytest.mark.parametrize("name", ["resnet50", "minilm"])
+def test_model_in_float16_as_a_large_gpu_splits_it(name, vulkan):
+    path, feeds = ALL_MODELS[name].fetch(), ALL_MODELS[name].inputs()
+    options = {"vulkan.occupancy": 256}
+    session = tenon.Session(path, providers=["vulkan"], precision="f16", options=options)
+    checks.require_match("vulkan", session.run(None, feeds), reference(path, feeds), "f16")
 
 
 @pytest.mark.parametrize("name", ["resnet50", "minilm"])
 def test_model_with_bfloat16_allowed(name):
-    path, feeds = MODELS[name].fetch(), MODELS[name].inputs()
+    path, feeds = ALL_MODELS[name].fetch(), ALL_MODELS[name].inputs()
     session = tenon.Session(path, providers=["onednn"], precision="bf16")
     checks.require_match("onednn", session.run(None, feeds), reference(path, feeds), "bf16")
 
 
 def test_resnet_split_between_two_providers():
-    path, feeds = MODELS["resnet18"].fetch(), MODELS["resnet18"].inputs()
+    path, feeds = ALL_MODELS["resnet18"].fetch(), ALL_MODELS["resnet18"].inputs()
     session = tenon.Session(path, providers=[PARTIAL, "cpu"])
     assert sum(node["provider"] == "partial" for node in session.explain()) == 25
     checks.require_match("the split model", session.run(None, feeds), reference(path, feeds))

@@ -227,7 +227,7 @@ def test_nan_reaches_its_own_row_and_no_other(body, provider):
     x = rnd(3, 21)
     x[1, 4] = np.nan
     y = run(body, {"x": x}, "y", {"zero": 0.0, "w": rnd(21, 5)})
-    passes_nan = provider == "cpu" or "Relu" not in body  # See docs/onednn.md.
+    passes_nan = provider != "onednn" or "Relu" not in body  # See docs/onednn.md.
     assert np.isnan(y).any(axis=1).tolist() == [False, passes_nan, False]
 
 

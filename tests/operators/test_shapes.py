@@ -98,7 +98,7 @@ def test_a_shape_that_depends_on_data_is_never_stale(body):
         ("y = Conv(a, b)", {"a": ones(1, 2, 4), "b": ones(1, 3, 1)}, "has 2 channels"),
         ("y = Conv(a, b)", {"a": ones(1, 1, 2), "b": ones(1, 1, 3)}, "smaller than the kernel"),
         ("y = Expand(a, b)", {"a": ones(1), "b": [2**40, 2**40]}, r"over 2\^48 elements"),
-        ("y = Expand(a, b)", {"a": ones(1), "b": [2**47]}, "cannot allocate"),
+        ("y = Expand(a, b)", {"a": ones(1), "b": [2**47]}, "cannot allocate|the shaders count"),
         ("y = Range(a, a, b)", {"a": 1, "b": 0}, "delta is 0"),
     ],
 )

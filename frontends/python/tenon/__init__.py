@@ -9,6 +9,7 @@ from tenon._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
+from tenon._native import DeviceTensor
 from tenon._providers import providers
 from tenon._session import Session
 from tenon._values import ValueInfo
@@ -16,6 +17,7 @@ from tenon._values import ValueInfo
 __version__ = _native.version()
 
 __all__ = [
+    "DeviceTensor",
     "Error",
     "InvalidArgumentError",
     "InvalidModelError",

@@ -3,15 +3,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from tenon import _native
 from tenon._errors import InvalidArgumentError
 from tenon._providers import entry_point_folders, is_built_in
 from tenon._values import ValueInfo, value_info
-
-if TYPE_CHECKING:
-    import numpy.typing as npt
 
 PathLike = str | os.PathLike[str]
 
@@ -75,20 +72,31 @@ class Session:
         )
 
     def run(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]
-    ) -> list[npt.NDArray[Any]]:
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        *,
+        keep: Sequence[str] = (),
+    ) -> list[Any]:
         """Computes the named outputs, or all of them, with the GIL released.
 
-        An input is a NumPy array, anything with DLPack, or a list. Contiguous ones are not copied.
-        The results are new arrays, which torch.from_dlpack takes without a copy.
+        An input is a NumPy array, anything with DLPack, a list or a DeviceTensor. Contiguous ones
+        are not copied. The results are new arrays, which torch.from_dlpack takes without a copy.
+        Those named in `keep` are DeviceTensors instead, and stay where they were made.
         """
         if isinstance(output_names, str):
             raise TypeError(f"output_names is a string, expected a list such as {[output_names]}")
+        if isinstance(keep, str):
+            raise TypeError(f"keep is a string, expected a list such as {[keep]}")
         if not isinstance(input_feed, dict):
             if not isinstance(input_feed, Mapping):
                 raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict")
             input_feed = dict(input_feed)
-        return self._open().run(output_names or (), input_feed)
+        return self._open().run(output_names or (), input_feed, keep)
+
+    def upload(self, name: str, value: Any) -> _native.DeviceTensor:
+        """Copies an input to the device that first reads it, to be fed to any number of runs."""
+        return self._open().upload({name: value})
 
     def get_inputs(self) -> list[ValueInfo]:
         """The inputs that a run must feed."""

@@ -26,8 +26,9 @@ struct PlannedStage {
 class StagedExecutable final : public Executable {
  public:
   StagedExecutable(const Context& context, const Host& host, Graph graph,
-                   const std::function<PlanMaker(const Stage&)>& prepare)
-      : pool_(host.thread_pool()),
+                   const std::function<PlanMaker(const Stage&)>& prepare, DeviceMemory* memory)
+      : memory_(memory),
+        pool_(host.thread_pool()),
         profiling_(host.profiling()),
         input_count_(graph.inputs.size()),
         output_count_(graph.outputs.size()) {
@@ -64,7 +65,11 @@ class StagedExecutable final : public Executable {
 
     for (PlannedStage& planned : stages_) {
       inputs.clear();
-      for (const size_t slot : planned.input_slots) inputs.push_back(slots[slot]);
+      for (const size_t slot : planned.input_slots) {
+        const bool decides_shape =
+            planned.stage.DecidesShape(planned.stage.graph().inputs[inputs.size()]);
+        inputs.push_back(decides_shape ? OnHost(run, slots[slot]) : slots[slot]);
+      }
       key.clear();
       planned.stage.AppendKey(inputs, key);
       const auto make_plan = [&] { return planned.make_plan(inputs); };
@@ -81,9 +86,13 @@ class StagedExecutable final : public Executable {
         arena = run.AllocateScratch(arena_size);
       }
 
-      const Frame frame{pool_, plan.places, inputs, outputs, arena};
+      const Frame frame{run, profiler, pool_, plan.places, inputs, outputs, arena};
       for (const Step& step : plan.steps) {
         context.ThrowIfCancelled();
+        if (step.node == nullptr) {
+          step.run(frame);
+          continue;
+        }
         const Node& node = *step.node;
         profiler.Measure(node.name.c_str(), node.op_type.c_str(),
                          [&] { AtNode(node, [&] { step.run(frame); }); });
@@ -94,11 +103,25 @@ class StagedExecutable final : public Executable {
  private:
   tenon_tensor Allocate(const Run& run, size_t slot, const TensorInfo& info) const {
     const size_t output = slot - input_count_;
-    void* data = output < output_count_ ? run.AllocateOutput(output, info.type, info.shape)
-                                        : run.AllocateScratch(ByteCount(info.type, info.shape));
-    return {TENON_TENSOR_SIZE, info.type, TENON_DEVICE_HOST, info.rank(), info.shape.data(), data};
+    const bool is_output = output < output_count_;
+    const tenon_device between = run.has_device_memory() ? TENON_DEVICE_OWN : TENON_DEVICE_HOST;
+    const tenon_device device = is_output ? run.OutputDevice(output) : between;
+    void* data = is_output ? run.AllocateOutput(output, info.type, info.shape)
+                           : run.AllocateScratch(ByteCount(info.type, info.shape), device);
+    return {TENON_TENSOR_SIZE, info.type, device, info.rank(), info.shape.data(), data};
   }
 
+  tenon_tensor OnHost(const Run& run, tenon_tensor tensor) const {
+    if (tensor.device == TENON_DEVICE_HOST) return tensor;
+    const size_t size = ByteCount(tensor.element_type, DimsOf(tensor));
+    void* const copy = run.AllocateScratch(size, TENON_DEVICE_PINNED);
+    if (size != 0) memory_->StartCopy(copy, TENON_DEVICE_PINNED, tensor.data, size)();
+    tensor.device = TENON_DEVICE_HOST;
+    tensor.data = copy;
+    return tensor;
+  }
+
+  DeviceMemory* memory_;
   ThreadPool pool_;
   const tenon_profiling* profiling_;
   size_t input_count_;
@@ -110,8 +133,9 @@ class StagedExecutable final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> CompileStages(const Context& context, const Host& host, Graph graph,
-                                          const std::function<PlanMaker(const Stage&)>& prepare) {
-  return std::make_unique<StagedExecutable>(context, host, std::move(graph), prepare);
+                                          const std::function<PlanMaker(const Stage&)>& prepare,
+                                          DeviceMemory* memory) {
+  return std::make_unique<StagedExecutable>(context, host, std::move(graph), prepare, memory);
 }
 
 }  // namespace tenon::sdk

@@ -7,11 +7,12 @@
 namespace tenon::sdk {
 
 PinnedWeights::PinnedWeights(const Context& context, const ThreadPool& pool, const Graph& graph,
-                             const std::function<uint32_t(const Node&)>& pack) {
+                             const std::function<uint32_t(const Node&)>& pack,
+                             const std::function<const void*(const Weight&)>& place) {
   std::mutex mutex;
   const auto pin = [&](const Weight& weight) {
     if (!weight) return;
-    const void* bytes = weight.Pin(context);
+    const void* bytes = place ? place(weight) : weight.Pin(context);
     const std::scoped_lock lock(mutex);
     bytes_[weight.abi()] = bytes;
   };

@@ -13,9 +13,11 @@ namespace tenon::sdk {
 class PinnedWeights {
  public:
   // Calls `pack` for each node, on several threads. It returns a mask of the inputs that the
-  // provider keeps in a form of its own, and the others are pinned.
+  // provider keeps in a form of its own, and the others are pinned, or given to `place` if
+  // there is one, which says where kernels are to read them.
   PinnedWeights(const Context& context, const ThreadPool& pool, const Graph& graph,
-                const std::function<uint32_t(const Node&)>& pack);
+                const std::function<uint32_t(const Node&)>& pack,
+                const std::function<const void*(const Weight&)>& place = {});
 
   const void* Find(const Weight& weight) const { return bytes_.at(weight.abi()); }
 

@@ -9,7 +9,9 @@
 #include <span>
 #include <vector>
 
+#include "tenon/sdk/executable.h"
 #include "tenon/sdk/graph.h"
+#include "tenon/sdk/profiler.h"
 #include "tenon/sdk/tensor_info.h"
 #include "tenon/sdk/thread_pool.h"
 
@@ -26,11 +28,12 @@ struct Ref {
 };
 
 struct BufferPlace {
-  enum class Kind : uint8_t { kArena, kInput, kOutput, kFixed };
+  enum class Kind : uint8_t { kArena, kInput, kOutput, kFixed, kLiteral };
 
   Kind kind = Kind::kArena;
   size_t position = 0;  // An offset in the arena, or the index of an input or output.
   const void* fixed = nullptr;
+  size_t byte_count = 0;
 };
 
 // The memory of one run.
@@ -45,12 +48,14 @@ struct Frame {
   std::byte* Start(const BufferPlace& place) const {
     using enum BufferPlace::Kind;
     if (place.kind == kArena) return static_cast<std::byte*>(arena) + place.position;
-    const void* data = place.kind == kFixed   ? place.fixed
-                       : place.kind == kInput ? inputs[place.position].data
-                                              : outputs[place.position].data;
+    const void* data = place.kind == kInput    ? inputs[place.position].data
+                       : place.kind == kOutput ? outputs[place.position].data
+                                               : place.fixed;
     return static_cast<std::byte*>(const_cast<void*>(data));
   }
 
+  const Run& run;
+  const Profiler& profiler;
   const ThreadPool& pool;
   std::span<const BufferPlace> places;
   std::span<const tenon_tensor> inputs;
@@ -59,7 +64,7 @@ struct Frame {
 };
 
 struct Step {
-  const Node* node;
+  const Node* node;  // Null for a step that reports its own times and errors.
   std::function<void(const Frame&)> run;
 };
 
@@ -68,7 +73,7 @@ struct Plan {
   std::vector<BufferPlace> places;
   size_t arena_size = 0;
   std::vector<TensorInfo> outputs;
-  std::vector<std::vector<std::byte>> literals;  // Fixed buffers that the plan owns.
+  std::vector<std::vector<std::byte>> literals;  // What the places of that kind point to.
 };
 
 }  // namespace tenon::sdk

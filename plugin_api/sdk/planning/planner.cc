@@ -47,7 +47,8 @@ void Planner::Set(ValueId value, Tensor tensor) {
 }
 
 Tensor Planner::AddBuffer(ElementType type, Layout layout, BufferPlace place) {
-  buffers_.push_back({place, {ByteCount(type, layout.shape), moment_, moment_}});
+  place.byte_count = ByteCount(type, layout.shape);
+  buffers_.push_back({place, {place.byte_count, moment_, moment_}});
   return {type, static_cast<BufferId>(buffers_.size() - 1), std::move(layout)};
 }
 
@@ -71,7 +72,7 @@ Tensor Planner::Fixed(ElementType type, Layout layout, const void* data) {
 Tensor Planner::Literal(const TensorInfo& info) {
   const void* bytes =
       plan_.literals.emplace_back(info.contents.value_or(std::vector<std::byte>{})).data();
-  return Fixed(info.type, Layout::Dense(info.shape), bytes);
+  return AddBuffer(info.type, Layout::Dense(info.shape), {Kind::kLiteral, 0, bytes});
 }
 
 Tensor Planner::Scalar(float value) {
@@ -123,7 +124,8 @@ void Planner::BindOutput(size_t index, ValueId value) {
   // Where it can, the producer writes straight into the caller's memory.
   if (buffer.place.kind == Kind::kArena && tensor.layout.offset == 0 && tensor.layout.IsDense() &&
       buffer.life.byte_count == ByteCount(tensor.type, tensor.shape())) {
-    buffer.place = output;
+    buffer.place.kind = output.kind;
+    buffer.place.position = index;
   } else {
     Copy(tensor, AddBuffer(tensor.type, Layout::Dense(tensor.shape()), output));
   }

@@ -8,6 +8,7 @@
 #include "tenon/sdk/memory_planner.h"
 #include "tenon/sdk/ops/binary.h"
 #include "tenon/sdk/ops/reduce.h"
+#include "tenon/sdk/ops/resize.h"
 #include "tenon/sdk/ops/unary.h"
 #include "tenon/sdk/planning/pinned_weights.h"
 #include "tenon/sdk/planning/plan.h"
@@ -38,6 +39,12 @@ struct Extents {
 
 // Dense rows to normalise. The optional tensors are float32: two rows, and two results per row.
 struct RowNorm {
+  // Rows without elements still have their statistics.
+  int64_t count() const {
+    return mean                ? mean->count()
+           : inverse_deviation ? inverse_deviation->count()
+                               : x.count() / width;
+  }
   Tensor x;
   Tensor y;
   int64_t width;
@@ -76,9 +83,12 @@ class Planner {
   virtual Tensor Combine(Binary op, const Tensor& a, const Tensor& b);
   virtual void Reduce(Reduction op, const Extents& extents, const Tensor& x, const Tensor& y);
   virtual Tensor Cast(const Tensor& x, ElementType type);
+  // Both are dense, in one order.
+  virtual void Resample(Resampling table, float outside, const Tensor& x, const Tensor& y);
 
   // Starts the steps of a node. Whatever they use stays allocated until the next call.
   void Begin(const Node& node);
+  const Node& node() const { return *node_; }
 
   // A value as its producer left it, which for a float32 may be in a narrower type.
   Tensor Stored(ValueId value);
@@ -95,6 +105,8 @@ class Planner {
   Tensor Constant(const Weight& weight);
   // Memory that outlives the plan, such as a packed weight.
   Tensor Fixed(ElementType type, Layout layout, const void* data);
+  // A copy of known contents, which the plan keeps.
+  Tensor Literal(const TensorInfo& info);
   Tensor Scalar(float value);
 
   // The tensor itself if it is dense in this order, or else a copy that is.
@@ -105,7 +117,7 @@ class Planner {
   Tensor Reshape(const Tensor& tensor, const Shape& shape);
 
   // Adds a step that copies `from`, broadcast, into `to`.
-  void Copy(const Tensor& from, const Tensor& to);
+  virtual void Copy(const Tensor& from, const Tensor& to);
 
   // The address of a tensor's first element, for the current node's steps.
   template <class T>
@@ -118,7 +130,8 @@ class Planner {
     return tensor ? Use<T>(*tensor) : Ref<T>{};
   }
 
-  void AddStep(std::function<void(const Frame&)> run);
+  // A step runs on the host, so a planner for a device refuses it.
+  virtual void AddStep(std::function<void(const Frame&)> run);
 
   Plan Finish() &&;
 
@@ -130,7 +143,7 @@ class Planner {
   };
 
   Tensor AddBuffer(ElementType type, Layout layout, BufferPlace place);
-  Tensor Literal(const TensorInfo& info);
+
   void BindOutput(size_t index, ValueId value);
 
   const Stage& stage_;

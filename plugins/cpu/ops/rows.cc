@@ -54,22 +54,21 @@ void Planner::Softmax(const Tensor& x, const Tensor& y, int64_t width) {
 
 void Planner::Normalize(const sdk::RowNorm& rows) {
   const int64_t width = rows.width;
-  const std::optional<Tensor>& per_row = rows.mean ? rows.mean : rows.inverse_deviation;
-  AddStep(
-      [width, epsilon = rows.epsilon, count = per_row ? per_row->count() : rows.x.count() / width,
-       x = Use<const float>(rows.x), y = Use<float>(rows.y), scale = Use<const float>(rows.scale),
-       bias = Use<const float>(rows.bias), mean = Use<float>(rows.mean),
-       inverse_deviation = Use<float>(rows.inverse_deviation)](const Frame& frame) {
-        frame.pool.ForRanges(count, width, [&](int64_t begin, int64_t end) {
-          for (int64_t row = begin; row < end; ++row) {
-            const Moments moments =
-                frame.simd.rows.layer_norm(frame[x] + row * width, frame[y] + row * width, width,
-                                           frame[scale], frame[bias], epsilon);
-            if (float* means = frame[mean]) means[row] = moments.mean;
-            if (float* factors = frame[inverse_deviation]) factors[row] = moments.inverse_deviation;
-          }
-        });
-      });
+
+  AddStep([width, epsilon = rows.epsilon, count = rows.count(), x = Use<const float>(rows.x),
+           y = Use<float>(rows.y), scale = Use<const float>(rows.scale),
+           bias = Use<const float>(rows.bias), mean = Use<float>(rows.mean),
+           inverse_deviation = Use<float>(rows.inverse_deviation)](const Frame& frame) {
+    frame.pool.ForRanges(count, width, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const Moments moments =
+            frame.simd.rows.layer_norm(frame[x] + row * width, frame[y] + row * width, width,
+                                       frame[scale], frame[bias], epsilon);
+        if (float* means = frame[mean]) means[row] = moments.mean;
+        if (float* factors = frame[inverse_deviation]) factors[row] = moments.inverse_deviation;
+      }
+    });
+  });
 }
 
 }  // namespace tenon::cpu

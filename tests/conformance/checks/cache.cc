@@ -1,7 +1,6 @@
 // The cache's promises, on Tenon itself. They are checked from outside, so they hold a plugin to
 // the same standard whether it uses the store, its own folder, or any other in the user's home.
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -13,6 +12,7 @@
 #include "frontends/cli/printing.h"
 #include "tests/conformance/cases/protos.h"
 #include "tests/conformance/checks/check.h"
+#include "tests/conformance/full_disk.h"
 
 namespace tenon::conform {
 namespace {
@@ -219,11 +219,7 @@ void Unwritable(const Trial& trial) {
     };
     expect_right("wrong where the cache's folder cannot be made",
                  [&] { setenv("TENON_CACHE_DIR", (machine.model_path() / "cache").c_str(), 1); });
-    expect_right("wrong on a full disk", [] {
-      std::signal(SIGXFSZ, SIG_IGN);
-      const rlimit nearly_nothing{1024, 1024};
-      setrlimit(RLIMIT_FSIZE, &nearly_nothing);
-    });
+    expect_right("wrong on a full disk", FillDisk);
     machine.ExpectRightStart(example, "wrong after a start on a full disk");
   });
 }

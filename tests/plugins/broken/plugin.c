@@ -223,18 +223,15 @@ static void DestroyProvider(tenon_provider* self) {
   free(self);
 }
 
-static void* Linger(void* nothing) {
-  pause();
-  return nothing;
-}
-
 static tenon_code CreateProvider(const tenon_host* host, tenon_context* context,
                                  tenon_provider** provider) {
   (void)context;
   static atomic_flag has_thread = ATOMIC_FLAG_INIT;
   pthread_t thread;
+  // It runs none of this library's code, so it cannot crash by chance when that is unloaded.
+  void* (*const linger)(void*) = (void* (*)(void*))(void (*)(void))pause;
   if (HAS("lingering_thread") && !atomic_flag_test_and_set(&has_thread))
-    pthread_create(&thread, NULL, Linger, NULL);
+    pthread_create(&thread, NULL, linger, NULL);
   if (HAS("leaks_descriptor")) open("/dev/null", O_RDONLY);
   is_device_open = true;
   Provider* self = calloc(1, sizeof(Provider));

@@ -115,24 +115,14 @@ void PlanLayerNorm(Planner& planner, const LayerNormMatch& match, ValueId output
 
 ChannelAffine BatchNormAffine(Planner& planner, const Node& node,
                               const std::optional<Tensor>& bias) {
-  const Shape& channels = planner.Info(node.inputs[1]).shape;
-  ChannelAffine affine{planner.New(TENON_FLOAT32, channels), planner.New(TENON_FLOAT32, channels)};
-  const auto input = [&](size_t index) {
-    return planner.Use<const float>(planner.Dense(planner.Input(node, index)));
-  };
-  planner.AddStep([count = channels[0], epsilon = Epsilon(node), gamma = input(1), beta = input(2),
-                   mean = input(3), variance = input(4), earlier = planner.Use<const float>(bias),
-                   scale = planner.Use<float>(affine.scale),
-                   shift = planner.Use<float>(affine.shift)](const Frame& frame) {
-    const float* added = frame[earlier];
-    for (int64_t i = 0; i < count; ++i) {
-      const float factor = frame[gamma][i] / std::sqrt(frame[variance][i] + epsilon);
-      frame[scale][i] = factor;
-      frame[shift][i] =
-          ((added != nullptr ? added[i] : 0) - frame[mean][i]) * factor + frame[beta][i];
-    }
-  });
-  return affine;
+  const Tensor variance =
+      planner.Combine(Binary::kAdd, planner.Input(node, 4), planner.Scalar(Epsilon(node)));
+  const Tensor scale = planner.Combine(Binary::kDiv, planner.Input(node, 1),
+                                       planner.Activate({Unary::kSqrt}, variance));
+  const Tensor centred =
+      planner.Combine(Binary::kSub, bias ? *bias : planner.Scalar(0), planner.Input(node, 3));
+  return {scale, planner.Combine(Binary::kAdd, planner.Combine(Binary::kMul, centred, scale),
+                                 planner.Input(node, 2))};
 }
 
 }  // namespace tenon::sdk

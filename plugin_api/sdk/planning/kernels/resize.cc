@@ -41,24 +41,9 @@ void PlanResize(Planner& planner, const Node& node) {
     const Axes order = x.layout.Order();
     x = planner.Dense(x, order);
     Shape shape = x.shape();
-    const int64_t length = std::exchange(shape[resampling.axis], resampling.output);
-    const int64_t width = x.layout.strides[resampling.axis];
+    shape[resampling.axis] = resampling.output;
     const Tensor y = planner.New(TENON_FLOAT32, shape, order);
-    planner.AddStep([length, width, table = std::move(resampling), rows = y.count() / width,
-                     outside = ExtrapolationValue(node), from = planner.Use<const float>(x),
-                     to = planner.Use<float>(y)](const Frame& frame) {
-      frame.pool.ForRanges(rows, width * table.taps, [&](int64_t begin, int64_t end) {
-        const float* source = frame[from] + begin / table.output * length * width;
-        float* target = frame[to] + begin * width;
-        for (int64_t row = begin, position = begin % table.output; row < end;
-             ++row, target += width) {
-          Blend(table, position, source, target, width, outside);
-          if (++position != table.output) continue;
-          position = 0;
-          source += length * width;
-        }
-      });
-    });
+    planner.Resample(std::move(resampling), ExtrapolationValue(node), x, y);
     x = y;
   }
   planner.Set(node.outputs[0], x);
@@ -67,4 +52,24 @@ void PlanResize(Planner& planner, const Node& node) {
 const PortableKernels kResizeKernels{{"Resize", kFloat32, PlanResize}};
 
 }  // namespace
+
+void Planner::Resample(Resampling table, float outside, const Tensor& x, const Tensor& y) {
+  const int64_t length = x.shape()[table.axis];
+  const int64_t width = x.layout.strides[table.axis];
+  AddStep([length, width, outside, table = std::move(table), rows = y.count() / width,
+           from = Use<const float>(x), to = Use<float>(y)](const Frame& frame) {
+    frame.pool.ForRanges(rows, width * table.taps, [&](int64_t begin, int64_t end) {
+      const float* source = frame[from] + begin / table.output * length * width;
+      float* target = frame[to] + begin * width;
+      for (int64_t row = begin, position = begin % table.output; row < end;
+           ++row, target += width) {
+        Blend(table, position, source, target, width, outside);
+        if (++position != table.output) continue;
+        position = 0;
+        source += length * width;
+      }
+    });
+  });
+}
+
 }  // namespace tenon::sdk

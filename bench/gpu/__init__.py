@@ -1,0 +1,1 @@
+"""The `vulkan` provider against its peers. It needs no network, and no build for this Python."""
