@@ -8,6 +8,7 @@ filegroup(
         "//frontends/python:_native.so",
         "//plugins/cpu:libtenon_cpu.so",
         "//plugins/onednn:libtenon_onednn.so",
+        "//plugins/openvino:libtenon_openvino.so",
         "//plugins/vulkan:libtenon_vulkan.so",
         "//tests/conformance:tenon-conform",
     ],

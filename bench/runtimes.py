@@ -37,6 +37,10 @@ def open_tenon(setup: Setup) -> Run:
         threads=setup.settings.threads,
         precision=setup.settings.precision,
         cache_dir=setup.folder,
+        # Only this provider gains from it, as OpenVINO itself does.
+        shapes={name: array.shape for name, array in setup.fixed_to.items()}
+        if setup.fixed_to and setup.settings.provider == "openvino"
+        else (),
     )
     return lambda feeds: session.run(None, feeds)
 

@@ -25,7 +25,7 @@ def write(folder: Path) -> Path:
     for file in stage.package_files():
         place = file.relative_to(PACKAGE)
         if place.parts[0] in ("bin", "lib", "licenses") and not any(
-            word in str(place) for word in ("onednn", "dnnl", "cmake")
+            word in str(place) for word in ("dnn", "openvino", "cmake")
         ):
             files[f"tenon/{place}"] = file
     for notice, place in stage.licences(toolchain.environment("lavapipe"), {"lib/libvulkan.so.1"}):

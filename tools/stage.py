@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tools import bazel, bundling, toolchain
-from tools.paths import BUILD, PACKAGE, ROOT
+from tools.paths import BUILD, PACKAGE, ROOT, SITE
 
 BINARIES = {
     "core/api/libtenon.so": "lib/libtenon.so",
@@ -17,6 +17,7 @@ BINARIES = {
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
     "plugins/onednn/libtenon_onednn.so": "lib/libtenon_onednn.so",
+    "plugins/openvino/libtenon_openvino.so": "lib/libtenon_openvino.so",
     "plugins/vulkan/libtenon_vulkan.so": "lib/libtenon_vulkan.so",
     "tests/conformance/tenon-conform": "lib/tenon-conform",
 }
@@ -32,6 +33,7 @@ SOURCES = [
     ("plugin_api/kit", ["installed.BUILD", "template/*"], "share"),
     ("samples/plugins", ["*.c", "*.cc", "*.py"], "share/samples"),
     ("samples/apps", ["*.c", "*.cc", "*.py"], "share/samples"),
+    ("samples/accelerator", ["*.cc", "*.h"], "share/samples/accelerator"),
     ("build", ["sdk.cc", "planning.cc"], "src"),
 ]
 # Compiled into the binaries, so no library of theirs is bundled.
@@ -61,6 +63,9 @@ def stage() -> None:
             shutil.copyfile(source, target)
     for stale in set(package_files()) - staged:
         stale.unlink()
+    # The provider looks for OpenVINO beside the package, where pip puts both.
+    if not (beside := SITE / "openvino").is_symlink():
+        beside.symlink_to(Path(sysconfig.get_path("purelib"), "openvino"))
 
 
 def package_files() -> list[Path]:

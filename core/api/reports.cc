@@ -175,7 +175,7 @@ tenon_error* tenon_list_providers(const char* plugin_path, char** json) {
 tenon_error* tenon_session_explain(const tenon_session* session, char** json) {
   return core::Report(json, [&] {
     core::Json nodes = core::Json::array();
-    for (const core::NodeReport& node : session->session.report())
+    for (const core::NodeReport& node : session->session.Report())
       nodes.push_back(core::DescribeNode(node));
     return nodes;
   });

@@ -58,6 +58,15 @@ core::SessionOptions OptionsOf(const tenon_session_config& config) {
     sdk::Require(feed.resident == nullptr, "the initializer '", feed.name, "' is on a device");
     options.model.initializers[std::string(feed.name)] = feed.tensor;
   }
+  for (size_t i = 0; i < config.shapes.count; ++i) {
+    const tenon_input_shape shape =
+        Completed(TENON_AT(tenon_input_shape, config.shapes, i), "a shape");
+    sdk::Require(shape.set < config.shapes.count, "there is a gap before the set of shapes ",
+                 shape.set);
+    options.shapes.resize(std::max(options.shapes.size(), shape.set + 1));
+    options.shapes[shape.set][core::TextOrEmpty(shape.name)].assign(shape.dims,
+                                                                    shape.dims + shape.rank);
+  }
   for (size_t i = 0; i < config.options.count; ++i) {
     const tenon_option& option = *TENON_AT(tenon_option, config.options, i);
     options.providers.options[core::TextOrEmpty(option.name)] = core::TextOrEmpty(option.value);

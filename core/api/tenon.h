@@ -61,6 +61,16 @@ typedef struct tenon_named_tensor {
 } tenon_named_tensor;
 #define TENON_NAMED_TENSOR_SIZE TENON_FIELD_END(tenon_named_tensor, resident)
 
+// The shape of one input, in one of several sets of shapes.
+typedef struct tenon_input_shape {
+  size_t size;
+  size_t set;  // Counted from 0.
+  const char* name;
+  size_t rank;
+  const int64_t* dims;
+} tenon_input_shape;
+#define TENON_INPUT_SHAPE_SIZE TENON_FIELD_END(tenon_input_shape, dims)
+
 // Only the model is required.
 typedef struct tenon_session_config {
   size_t size;
@@ -95,9 +105,11 @@ typedef struct tenon_session_config {
   bool partition_only;  // Compile nothing: the session can only be explained.
 
   const tenon_monitor* monitor;
+  // tenon_input_shape. Each set is compiled now, and no other can be run. A set may leave out an
+  // input whose shape the model fixes.
+  tenon_array shapes;
 } tenon_session_config;
-
-#define TENON_SESSION_CONFIG_SIZE TENON_FIELD_END(tenon_session_config, monitor)
+#define TENON_SESSION_CONFIG_SIZE TENON_FIELD_END(tenon_session_config, shapes)
 
 typedef struct tenon_session tenon_session;
 

@@ -217,6 +217,7 @@ struct SessionOptions {
   std::filesystem::path base_dir{};
   std::vector<Input> initializers{};
   std::map<std::string, std::string> options{};
+  std::vector<std::map<std::string, std::vector<int64_t>>> shapes{};
   std::string plugin_path{};
   bool partition_only = false;
   const tenon_monitor* monitor = nullptr;
@@ -306,6 +307,13 @@ class Session {
     settings.reserve(options.options.size());
     for (const auto& [name, value] : options.options)
       settings.push_back({TENON_OPTION_SIZE, name.c_str(), value.c_str()});
+    std::vector<tenon_input_shape> shapes;
+    for (size_t set = 0; set < options.shapes.size(); ++set) {
+      if (options.shapes[set].empty())
+        throw Error(TENON_INVALID_ARGUMENT, "a set of shapes names no input");
+      for (const auto& [name, dims] : options.shapes[set])
+        shapes.push_back({TENON_INPUT_SHAPE_SIZE, set, name.c_str(), dims.size(), dims.data()});
+    }
     const tenon_session_config config{.size = TENON_SESSION_CONFIG_SIZE,
                                       .model_path = path,
                                       .model_data = path == nullptr && bytes.empty()
@@ -329,7 +337,8 @@ class Session {
                                       .no_cache = !options.cache,
                                       .seal = options.seal,
                                       .partition_only = options.partition_only,
-                                      .monitor = options.monitor};
+                                      .monitor = options.monitor,
+                                      .shapes = detail::ArrayOf(shapes)};
     tenon_session* session = nullptr;
     detail::Check(tenon_session_create(&config, &session));
     return session;

@@ -25,13 +25,14 @@ struct WeightServices;
 // The host's side of one call into a plugin.
 class Context : public tenon_context {
  public:
-  // `services` exist only while a session is being created.
+  // `services` are for claim and compile.
   explicit Context(const Monitor& monitor, const WeightServices* services = nullptr);
 
   static Context& From(tenon_context* abi) { return *static_cast<Context*>(abi); }
 
   // A context for a call made within this one.
-  Context Nested() const { return Context(monitor_, services_); }
+  Context Nested() const { return With(services_); }
+  Context With(const WeightServices* services) const { return Context(monitor_, services); }
 
   // The profiling extension, which reports to each context's monitor.
   static const tenon_profiling kProfiling;

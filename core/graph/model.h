@@ -25,6 +25,8 @@ struct Model {
 
   // The operators in use that have a function body.
   std::vector<OperatorId> functions;
+  // The model's opsets and metadata, as a serialised ModelProto without nodes or values.
+  std::string header;
 };
 
 }  // namespace tenon::core

@@ -36,7 +36,7 @@ struct Fold {
   size_t output;
 };
 
-// What handles need while a session is being created.
+// What handles and extensions need during claim and compile.
 struct WeightServices {
   sdk::ThreadPool pool;
   Store* store;
@@ -45,6 +45,7 @@ struct WeightServices {
       evaluate;
   // Throws if a file that weights come from has changed.
   std::function<void()> require_unchanged;
+  std::string model_header;  // As in Model.
 };
 
 // Below this size a weight is not worth a file of its own, nor lazy folding.

@@ -39,5 +39,6 @@ cc_library(
         ":reader_interface",
         "//core/base:library",
         "//core/graph",
+        "//plugin_api/sdk:operators",
     ],
 )

@@ -109,6 +109,10 @@ std::string WriteModelPart(ModelFiles& files, const PartRequest& part) {
   return LoadReader().write_part({bytes.view, source.description()}, part, handles);
 }
 
+std::string WriteGraph(const sdk::Graph& graph, std::string_view header, const PlaceWeight& place) {
+  return LoadReader().write_graph(graph, header, place);
+}
+
 std::string WriteTensor(const TensorHeader& header, std::string_view bytes) {
   return LoadReader().write_tensor(header, bytes);
 }

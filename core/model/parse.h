@@ -21,6 +21,7 @@ struct ParsedTensor {
 // A part of a model, serialised as a model of its own.
 std::string WriteModelPart(ModelFiles& files, const PartRequest& part);
 
+std::string WriteGraph(const sdk::Graph& graph, std::string_view header, const PlaceWeight& place);
 std::string WriteTensor(const TensorHeader& header, std::string_view bytes);
 
 // Reads a serialised TensorProto.

@@ -4,6 +4,7 @@
 #ifndef TENON_CORE_MODEL_READER_H_
 #define TENON_CORE_MODEL_READER_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,15 @@ struct PartRequest {
   std::string model_location;
 };
 
+// Where a written model has a weight: external data, or if there is no location, these bytes.
+struct WeightPlace {
+  std::string location;
+  uint64_t offset = 0;
+  std::string bytes;
+};
+// `value` is kNoValue for an attribute.
+using PlaceWeight = std::function<WeightPlace(const sdk::Weight& weight, sdk::ValueId value)>;
+
 // All of its functions throw sdk::Error.
 struct Reader {
   // Parses and checks a model, and infers its types.
@@ -59,6 +69,8 @@ struct Reader {
   std::string (*write_tensor)(const TensorHeader& header, std::string_view bytes);
   // Serialises a part of a model as a model of its own.
   std::string (*write_part)(const ReadRequest& request, const PartRequest& part, ReaderHost& host);
+  std::string (*write_graph)(const sdk::Graph& graph, std::string_view header,
+                             const PlaceWeight& place);
 };
 
 inline constexpr const char* kReaderLibrary = "libtenon-onnx.so";

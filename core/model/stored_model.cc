@@ -14,6 +14,7 @@ void PutModel(Encoder& out, const Model& model) {
   out.Put(model.graph);
   out.Put(model.defaults);
   out.Put(model.outputs);
+  out.Put(model.header);
   out.Put(model.functions.size());
   for (const auto& [domain, op_type] : model.functions) {
     out.Put(domain);
@@ -25,6 +26,7 @@ Model NextModel(Decoder& in) {
   Model model{in.Next<sdk::Graph>()};
   in.Get(model.defaults);
   in.Get(model.outputs);
+  in.Get(model.header);
   model.functions.resize(in.NextCount());
   for (auto& [domain, op_type] : model.functions) {
     in.Get(domain);

@@ -1,4 +1,7 @@
-package(default_visibility = ["//core:__subpackages__"])
+package(default_visibility = [
+    "//core:__subpackages__",
+    "//tests/conformance:__pkg__",
+])
 
 cc_library(
     name = "passes",
@@ -6,7 +9,7 @@ cc_library(
         ["*.cc"],
         exclude = ["*_test.cc"],
     ),
-    hdrs = ["passes.h"],
+    hdrs = glob(["*.h"]),
     deps = [
         "//core/graph",
         "//plugin_api/sdk:operators",

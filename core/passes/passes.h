@@ -4,6 +4,7 @@
 #define TENON_CORE_PASSES_PASSES_H_
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "core/base/context.h"
@@ -23,6 +24,19 @@ void MergeCommonNodes(sdk::Graph& graph);
 
 // Drops the nodes and values that no output needs. The graph's inputs stay.
 void RemoveUnused(sdk::Graph& graph);
+
+// Gives each user of a DequantizeLinear one of its own, so that a provider can take it as a unit.
+void SeparateDequantizers(sdk::Graph& graph);
+
+// Names that no value or node of a graph has.
+class FreshNames {
+ public:
+  explicit FreshNames(const sdk::Graph& graph);
+  std::string Like(const std::string& name);
+
+ private:
+  std::map<std::string, int> counts_;
+};
 
 // Whether a node may be folded or merged.
 bool IsRewritable(const sdk::Node& node);

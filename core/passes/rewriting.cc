@@ -10,6 +10,18 @@ bool IsRewritable(const sdk::Node& node) {
   return node.domain.empty() && !is_random && !node.Is("DequantizeLinear");
 }
 
+FreshNames::FreshNames(const sdk::Graph& graph) {
+  for (const sdk::Value& value : graph.values) counts_[value.name];
+  for (const sdk::Node& node : graph.nodes) counts_[node.name];
+}
+
+std::string FreshNames::Like(const std::string& name) {
+  while (true) {
+    std::string candidate = sdk::StrCat(name, ".", ++counts_[name]);
+    if (counts_.try_emplace(candidate).second) return candidate;
+  }
+}
+
 void ReplaceUses(sdk::Graph& graph, const std::vector<sdk::ValueId>& replacements) {
   const auto replace = [&](std::vector<sdk::ValueId>& values) {
     for (sdk::ValueId& value : values) {

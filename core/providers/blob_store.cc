@@ -44,6 +44,12 @@ BlobStore::BlobStore(Store& store, const Plugin& plugin)
       *blob = new Blob(From(self).GetOrBuild(Context::From(context), *key, build, closure));
     });
   };
+  for (const Path& sealed : store.disk().sealed_folders())
+    sealed_folders_.push_back(std::filesystem::absolute(sealed) / kOwnFolders / plugin.name);
+  sealed_folder = [](const tenon_blob_store* abi, size_t index) noexcept {
+    const std::vector<Path>& folders = From(abi).sealed_folders_;
+    return index < folders.size() ? folders[index].c_str() : nullptr;
+  };
   own_folder = [](const tenon_blob_store* abi) noexcept -> const char* {
     const BlobStore& self = From(abi);
     const std::scoped_lock lock(self.mutex_);

@@ -25,6 +25,7 @@ class BlobStore : public tenon_blob_store {
 
   Store& store_;
   const Plugin& plugin_;
+  std::vector<Path> sealed_folders_;
   mutable std::mutex mutex_;
   mutable Path folder_;
 };

@@ -5,6 +5,7 @@
 
 #include "core/base/fork.h"
 #include "core/graph/abi_graph.h"
+#include "tenon/abi/ext/static_shapes.h"
 
 namespace tenon::core {
 namespace {
@@ -56,6 +57,7 @@ Provider::Provider(Plugin plugin, const HostServices& services,
           .size = TENON_HOST_SIZE, .precision = services.precision, .optimize = services.optimize},
       plugin_(std::move(plugin)),
       thread_pool_(services.thread_pool),
+      onnx_export_(services.onnx_export),
       blob_store_(services.store, plugin_),
       fork_count_(ForkCount()) {
   for (const OptionSpec& spec : plugin_.options) option_values_[spec.name] = spec.default_value;
@@ -72,6 +74,7 @@ Provider::Provider(Plugin plugin, const HostServices& services,
   get_extension = [](const tenon_host* host, const char* id) noexcept -> const void* {
     const Provider& self = *static_cast<const Provider*>(host);
     if (std::string_view(id) == TENON_EXT_THREAD_POOL) return self.thread_pool_;
+    if (std::string_view(id) == TENON_EXT_ONNX_EXPORT) return self.onnx_export_;
     if (std::string_view(id) == TENON_EXT_PROFILING) return &Context::kProfiling;
     if (std::string_view(id) == TENON_EXT_BLOB_STORE)
       return static_cast<const tenon_blob_store*>(&self.blob_store_);
@@ -88,6 +91,10 @@ Provider::Provider(Plugin plugin, const HostServices& services,
     sdk::Fail(error.code(), "the provider '", name(), "' cannot start: ", error.what());
   }
   if (abi_->get_extension == nullptr) return;
+  if (const void* table = abi_->get_extension(abi_, TENON_EXT_STATIC_SHAPES)) {
+    const size_t wanted = static_cast<const tenon_static_shapes*>(table)->max_shapes;
+    max_static_shapes_ = wanted != 0 ? wanted : 8;
+  }
   if (const void* memory = abi_->get_extension(abi_, TENON_EXT_DEVICE_MEMORY)) {
     device_ = std::make_shared<Device>(plugin_, static_cast<const tenon_device_memory*>(memory),
                                        (abi_->properties & TENON_SURVIVES_FORK) != 0);
@@ -106,12 +113,30 @@ bool Provider::IsCallable() const {
   return fork_count_ == ForkCount() || (abi_->properties & TENON_SURVIVES_FORK) != 0;
 }
 
+void Provider::RequireCallable() const {
+  if (IsCallable()) return;
+  sdk::Fail(TENON_UNSUPPORTED, "the provider '", name(),
+            "' does not survive fork; create the session in the child process");
+}
+
+std::unique_lock<std::mutex> Provider::ExcludeRuns() {
+  return (abi_->properties & TENON_CONCURRENT_RUNS) == 0 ? std::unique_lock(run_mutex_)
+                                                         : std::unique_lock<std::mutex>();
+}
+
+std::array<std::unique_lock<std::mutex>, 2> Provider::LockForCompiling() {
+  RequireCallable();
+  return {std::unique_lock(compile_mutex_),
+          max_static_shapes_ == 0 ? ExcludeRuns() : std::unique_lock<std::mutex>()};
+}
+
 std::vector<std::string> Provider::Devices() const {
   return {abi_->device_names, abi_->device_names + abi_->device_count};
 }
 
 std::vector<Claim> Provider::ClaimNodes(Context& context, const sdk::Graph& graph,
                                         std::vector<bool> offered) {
+  const auto locks = LockForCompiling();
   Claims claims(std::move(offered));
   const std::string too_coarse = PrecisionObjection(abi_->arithmetic, precision);
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
@@ -131,6 +156,11 @@ std::vector<Claim> Provider::ClaimNodes(Context& context, const sdk::Graph& grap
 }
 
 std::unique_ptr<Executable> Provider::Compile(Context& context, const sdk::Graph& graph) {
+  const auto locks = LockForCompiling();
+  return CompileUnlocked(context, graph);
+}
+
+std::unique_ptr<Executable> Provider::CompileUnlocked(Context& context, const sdk::Graph& graph) {
   Context call = context.Nested();
   tenon_executable* executable = nullptr;
   call.Measure(name().c_str(), "compile", [&] {
@@ -144,16 +174,14 @@ std::unique_ptr<Executable> Provider::Compile(Context& context, const sdk::Graph
 }
 
 Executable::~Executable() {
-  if (provider_.IsCallable()) abi_->destroy(abi_);
+  if (!provider_.IsCallable()) return;
+  const std::unique_lock lock = provider_.ExcludeRuns();
+  abi_->destroy(abi_);
 }
 
 void Executable::Run(Context& context, tenon_run& run) const {
-  if (!provider_.IsCallable()) {
-    sdk::Fail(TENON_UNSUPPORTED, "the provider '", provider_.name(),
-              "' does not survive fork; create the session in the child process");
-  }
-  std::unique_lock lock(provider_.run_mutex_, std::defer_lock);
-  if ((provider_.abi_->properties & TENON_CONCURRENT_RUNS) == 0) lock.lock();
+  provider_.RequireCallable();
+  const std::unique_lock lock = provider_.ExcludeRuns();
   context.Measure(provider_.name().c_str(), "partition",
                   [&] { context.Check(abi_->run(abi_, &context, &run), provider_.name()); });
 }

@@ -27,7 +27,7 @@ std::vector<Bytes> Evaluate(Context& context, Provider& provider, const sdk::Nod
   slots.reserve(outputs.size());
   for (Tensor& output : outputs)
     slots.push_back({&output, TENON_UNDEFINED, /*leaves_session=*/true});
-  RunPartition(context, *provider.Compile(context, graph), allocators, inputs, slots);
+  RunPartition(context, *provider.CompileUnlocked(context, graph), allocators, inputs, slots);
 
   std::vector<Bytes> results;
   results.reserve(outputs.size());

@@ -61,6 +61,7 @@ Model LoadModel(Context& context, ModelFiles& files, Provider& evaluator,
   RemoveUnused(model.graph);
   if (options.optimize)
     context.Measure("simplify", "load", [&] { Simplify(context, model.graph, evaluator); });
+  SeparateDequantizers(model.graph);
   if (context.services().caches) {
     std::vector<sdk::Weight> weights;
     for (const sdk::Value& value : model.graph.values) {

@@ -12,7 +12,7 @@ namespace tenon::core {
 namespace {
 
 struct Compiled {
-  std::unique_ptr<Executable> executable;
+  std::unique_ptr<Step> step;
   std::vector<sdk::ValueId> inputs;
   std::vector<sdk::ValueId> outputs;
 };
@@ -32,9 +32,10 @@ std::vector<Partition> CompileAll(Context& context, const sdk::Graph& graph,
         if (partition.provider != index || compiled.contains(partition)) continue;
         sdk::Subgraph part = sdk::Extract(graph, wiring, partition.nodes);
         try {
-          compiled.emplace(partition,
-                           Compiled{candidates[index]->Compile(context, part.graph),
-                                    std::move(part.parent_inputs), std::move(part.parent_outputs)});
+          compiled.emplace(
+              partition,
+              Compiled{CompileStep(context, std::move(part.graph), candidates.subspan(index)),
+                       std::move(part.parent_inputs), std::move(part.parent_outputs)});
         } catch (const sdk::Error& error) {
           const bool is_refusal =
               error.code() == TENON_UNSUPPORTED || error.code() == TENON_OUT_OF_MEMORY;
@@ -93,10 +94,13 @@ Program::Program(Context& context, const Model& model, std::span<Provider* const
   std::unordered_map<Slot, size_t> last_step;
   for (const Partition& partition : partitions_) {
     Compiled& part = compiled.at(partition);
-    steps_.push_back({std::move(part.executable), slots_of(part.inputs), slots_of(part.outputs)});
-    for (const Slot slot : steps_.back().inputs) {
-      last_step[slot] = steps_.size() - 1;
-      slots_[slot].readers.push_back(candidates[partition.provider]->device());
+    const WiredStep& wired =
+        steps_.emplace_back(std::move(part.step), candidates[partition.provider]->device(),
+                            slots_of(part.inputs), slots_of(part.outputs));
+    for (size_t i = 0; i < wired.inputs.size(); ++i) {
+      last_step[wired.inputs[i]] = steps_.size() - 1;
+      slots_[wired.inputs[i]].readers.push_back(wired.step->ReadsOnHost(i) ? nullptr
+                                                                           : wired.device);
     }
   }
   for (const auto& [slot, step] : last_step) {
@@ -136,14 +140,17 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
     if (request.stays_on_device) kept.push_back(output_slots_[request.index]);
   }
 
-  std::vector<tenon_tensor> step_inputs;
+  std::vector<const Tensor*> step_inputs;
   std::vector<OutputSlot> step_outputs;
-  for (const Step& step : steps_) {
+  for (const WiredStep& step : steps_) {
     sdk::Context(&context).ThrowIfCancelled();
-    const Device* const device = step.executable->provider().device();
+    const Device* const device = step.device;
     step_inputs.clear();
     step_outputs.clear();
-    for (const Slot slot : step.inputs) step_inputs.push_back(tensors.Read(slot, device).Abi());
+    for (const Slot slot : step.inputs) {
+      const bool is_on_host = device == nullptr || step.step->ReadsOnHost(step_inputs.size());
+      step_inputs.push_back(&tensors.Read(slot, is_on_host ? nullptr : device));
+    }
     for (const Slot slot : step.outputs) {
       const SlotInfo& info = slots_[slot];
       const bool is_kept = std::ranges::count(kept, slot) != 0;
@@ -152,7 +159,7 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
       step_outputs.push_back(
           {&tensors[slot], info.type, stays ? is_kept : info.is_model_output, stays});
     }
-    RunPartition(context, *step.executable, allocators, step_inputs, step_outputs);
+    step.step->Run(context, allocators, step_inputs, step_outputs);
     for (const Slot slot : step.last_uses) tensors.Free(slot);
     for (const Slot slot : step.outputs) SendAhead(tensors, slot);
   }

@@ -10,6 +10,7 @@
 #include "core/runtime/partition_run.h"
 #include "core/runtime/run_tensors.h"
 #include "core/runtime/signature.h"
+#include "core/runtime/step.h"
 
 namespace tenon::core {
 
@@ -34,6 +35,8 @@ class Program {
                           std::span<const Feed* const> inputs,
                           std::span<const Request> requests) const;
 
+  // Why a partition's latest refused shapes went to another provider, or "".
+  std::string Refusal(size_t partition) const { return steps_[partition].step->Refusal(); }
   // Where an input is first read. Null is the host.
   const Device* DeviceOfInput(size_t index) const;
 
@@ -49,8 +52,9 @@ class Program {
     std::vector<const Device*> readers;  // One per step that reads it.
   };
 
-  struct Step {
-    std::unique_ptr<Executable> executable;
+  struct WiredStep {
+    std::unique_ptr<Step> step;
+    const Device* device;
     std::vector<Slot> inputs;
     std::vector<Slot> outputs;
     std::vector<Slot> last_uses;  // Free once this step has run.
@@ -62,7 +66,7 @@ class Program {
   std::vector<Partition> partitions_;
   std::vector<SlotInfo> slots_;  // The model's inputs come first.
   std::vector<Slot> output_slots_;
-  std::vector<Step> steps_;
+  std::vector<WiredStep> steps_;
 };
 
 }  // namespace tenon::core

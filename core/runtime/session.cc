@@ -4,8 +4,10 @@
 
 #include "core/base/log.h"
 #include "core/graph/weight.h"
+#include "core/passes/specializing.h"
 #include "core/runtime/evaluator.h"
 #include "core/runtime/loading.h"
+#include "core/runtime/onnx_export.h"
 
 namespace tenon::core {
 namespace {
@@ -57,11 +59,12 @@ bool InlineDeclined(const Model& model, const Placement& placement,
 Session::Session(const SessionOptions& options, const Monitor& monitor)
     : pool_(options.threads),
       store_(FoldersFor(options)),
-      providers_(options.providers, {&pool_, store_, options.precision, options.optimize}, monitor),
+      providers_(options.providers,
+                 {&pool_, store_, options.precision, options.optimize, &kOnnxExport}, monitor),
       allocators_(options.memory_limit, sdk::ThreadPool(&pool_)) {
   for (const Provider* provider : providers_.candidates()) allocators_.Add(provider->device());
   ModelFiles files(options.model);
-  const WeightServices services{
+  services_ = {
       .pool = sdk::ThreadPool(&pool_),
       .store = &store_,
       .caches = options.cache.enabled,
@@ -70,8 +73,9 @@ Session::Session(const SessionOptions& options, const Monitor& monitor)
             return Evaluate(context, providers_.cpu(), node, operands);
           },
       .require_unchanged = [&files] { files.RequireUnchanged(); }};
-  Context context(monitor, &services);
+  Context context(monitor, &services_);
   Build(context, files, options);
+  services_.require_unchanged = [] {};  // What a later shape needs is pinned.
   store_.disk().Finish();
 }
 
@@ -86,39 +90,72 @@ void Session::Build(Context& context, ModelFiles& files, const SessionOptions& o
     if (depth < kMaxFunctionDepth && InlineDeclined(model, placement, load.inlined)) continue;
 
     signature_ = std::make_unique<Signature>(model);
-    if (options.partition_only) {
-      report_ = placement.Report(FormPartitions(model.graph, placement.assignments()));
-      return;
+    services_.model_header = model.header;
+    if (options.shapes.empty()) AddProgram(context, model, placement, !options.partition_only);
+    for (const ShapesByName& shapes : options.shapes) {
+      const Model fixed{Specializer(context, model.graph)
+                            .Specialize(shapes_.emplace_back(*signature_, shapes).Inputs()),
+                        model.defaults};
+      Placement own(context, fixed.graph, providers_.candidates());
+      AddProgram(context, fixed, own, !options.partition_only);
     }
-    program_ = std::make_unique<Program>(context, model, providers_.candidates(), placement);
     files.RequireUnchanged();
-    report_ = placement.Report(program_->partitions());
-    ReportFallback();
     return;
   }
 }
 
-void Session::ReportFallback() const {
-  const auto count = std::ranges::count(report_, providers_.cpu().name(), &NodeReport::provider);
+void Session::AddProgram(Context& context, const Model& model, Placement& placement,
+                         bool compiles) {
+  std::vector<NodeReport> report = placement.Report(
+      compiles
+          ? programs_.emplace_back(context, model, providers_.candidates(), placement).partitions()
+          : FormPartitions(model.graph, placement.assignments()));
+  if (compiles) ReportFallback(report);
+  if (shapes_.size() <= 1) report_ = std::move(report);
+}
+
+std::vector<NodeReport> Session::Report() const {
+  std::vector<NodeReport> report = report_;
+  for (NodeReport& node : report) {
+    const std::string refusal = programs_.empty() ? "" : programs_[0].Refusal(node.partition);
+    if (!refusal.empty()) node.declined.emplace_back(node.provider, refusal);
+  }
+  return report;
+}
+
+void Session::ReportFallback(const std::vector<NodeReport>& report) const {
+  const auto count = std::ranges::count(report, providers_.cpu().name(), &NodeReport::provider);
   if (!providers_.falls_back() || count == 0) return;
-  Log(TENON_LOG_WARNING, count, " of ", report_.size(),
+  Log(TENON_LOG_WARNING, count, " of ", report.size(),
       " nodes fall back to cpu; 'tenon explain' shows why. To accept that quietly, list cpu as a "
       "provider");
 }
 
-const Program& Session::program() const {
-  sdk::Require(program_ != nullptr, "the session was only partitioned, so it cannot run");
-  return *program_;
+const Program& Session::program(size_t index) const {
+  sdk::Require(!programs_.empty(), "the session was only partitioned, so it cannot run");
+  return programs_[index];
 }
 
 std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Request> requests,
                                  const Monitor& monitor) const {
+  const std::vector<const Feed*> inputs = signature_->Match(feeds);
+  const auto listed = std::ranges::find_if(
+      shapes_, [&](const FixedShapes& shapes) { return shapes.Admits(inputs); });
+  if (!shapes_.empty() && listed == shapes_.end()) {
+    std::vector<std::string> given;
+    for (const Feed& feed : feeds)
+      given.push_back(sdk::StrCat(feed.name, " ", sdk::DimsOf(feed.tensor)));
+    std::vector<std::string> allowed(shapes_.size());
+    std::ranges::transform(shapes_, allowed.begin(), &FixedShapes::Text);
+    sdk::Fail(TENON_INVALID_ARGUMENT, "the inputs are ", sdk::Join(given),
+              ", but the session's shapes are only: ", sdk::Join(allowed, "; "));
+  }
   Context context(monitor);
-  return program().Run(context, allocators_, signature_->Match(feeds), requests);
+  return program(listed - shapes_.begin()).Run(context, allocators_, inputs, requests);
 }
 
 Tensor Session::Upload(const Feed& feed) const {
-  const Device* const device = program().DeviceOfInput(signature_->InputIndex(feed));
+  const Device* const device = program(0).DeviceOfInput(signature_->InputIndex(feed));
   const sdk::Dims shape = sdk::DimsOf(feed.tensor);
   const Tensor source =
       feed.resident != nullptr

@@ -5,8 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "core/graph/weight.h"
 #include "core/model/model_files.h"
 #include "core/providers/provider_set.h"
+#include "core/runtime/fixed_shapes.h"
 #include "core/runtime/program.h"
 #include "core/runtime/signature.h"
 #include "core/runtime/thread_pool.h"
@@ -24,6 +26,7 @@ struct SessionOptions {
   ModelLocation model;
   ProviderChoice providers;
   CacheOptions cache;
+  std::vector<ShapesByName> shapes;  // If there are any, the only ones that can be run.
   size_t threads = 0;
   size_t memory_limit = 0;
   tenon_precision precision = TENON_PRECISION_MODEL;
@@ -37,7 +40,8 @@ class Session {
   Session(const SessionOptions& options, const Monitor& monitor);
 
   const Signature& signature() const { return *signature_; }
-  const std::vector<NodeReport>& report() const { return report_; }
+  // With several shapes listed, it is for the first.
+  std::vector<NodeReport> Report() const;
   StoreStats stats() const { return store_.stats(); }
   size_t thread_count() const { return pool_.thread_count; }
 
@@ -48,8 +52,9 @@ class Session {
 
  private:
   void Build(Context& context, ModelFiles& files, const SessionOptions& options);
-  void ReportFallback() const;
-  const Program& program() const;
+  void AddProgram(Context& context, const Model& model, Placement& placement, bool compiles);
+  void ReportFallback(const std::vector<NodeReport>& report) const;
+  const Program& program(size_t index) const;
 
   // Each member may use those before it until it is destroyed.
   ThreadPool pool_;
@@ -57,7 +62,9 @@ class Session {
   ProviderSet providers_;
   Allocators allocators_;
   std::unique_ptr<Signature> signature_;
-  std::unique_ptr<Program> program_;
+  WeightServices services_;
+  std::vector<FixedShapes> shapes_;
+  std::vector<Program> programs_;  // One, or one for each of the shapes.
   std::vector<NodeReport> report_;
 };
 

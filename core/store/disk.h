@@ -43,6 +43,8 @@ class Disk {
   std::optional<Bytes> Publish(const EntryKey& key, std::string_view payload,
                                const std::function<void()>& confirm);
 
+  const std::vector<Path>& sealed_folders() const { return folders_.sealed; }
+  bool seals() const { return folders_.seals; }
   // Empty if there can be none.
   Path OwnFolder(const std::string& area);
 

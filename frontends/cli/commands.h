@@ -31,6 +31,7 @@ struct Flags {
   SessionOptions session;
   std::string precision = "f32";
   std::vector<std::string> options;  // PROVIDER.NAME=VALUE
+
   InputFlags inputs;
   bool json = false;
 

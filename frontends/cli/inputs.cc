@@ -15,8 +15,6 @@
 namespace tenon::cli {
 namespace {
 
-using Shapes = std::map<std::string, std::vector<int64_t>>;
-
 Array ParseArray(const std::string& path, std::string_view content) try {
   if (content.starts_with(kNpyMagic)) return ParseNpy(content);
   if (!path.ends_with(".pb")) Reject("expected a NumPy .npy file or an ONNX TensorProto named .pb");
@@ -27,19 +25,6 @@ Array ParseArray(const std::string& path, std::string_view content) try {
           {bytes, bytes + tensor.byte_count()}};
 } catch (const Error& error) {
   throw Error(error.code(), std::format("cannot read '{}': {}", path, error.what()));
-}
-
-std::vector<int64_t> ParseShape(const std::string& text) {
-  std::vector<int64_t> shape;
-  for (const auto part : std::views::split(text, 'x')) {
-    const char* end = part.data() + part.size();
-    int64_t dim = -1;
-    if (std::from_chars(part.data(), end, dim).ptr != end || dim < 0) {
-      Reject(std::format("the shape is '{}', expected one such as 1x3x224x224", text));
-    }
-    shape.push_back(dim);
-  }
-  return shape;
 }
 
 // An open dimension takes the size that its name has in a given input.
@@ -101,7 +86,30 @@ Array Generate(const tenon_value_info& input, std::vector<int64_t> shape,
   return array;
 }
 
+std::vector<int64_t> ParseShape(const std::string& text) {
+  std::vector<int64_t> shape;
+  for (const auto part : std::views::split(text, 'x')) {
+    const char* end = part.data() + part.size();
+    int64_t dim = -1;
+    if (std::from_chars(part.data(), end, dim).ptr != end || dim < 0) {
+      Reject(std::format("the shape is '{}', expected one such as 1x3x224x224", text));
+    }
+    shape.push_back(dim);
+  }
+  return shape;
+}
+
 }  // namespace
+
+Shapes ParseShapes(const std::string& text) {
+  Shapes shapes;
+  for (const auto item : std::views::split(text, ',')) {
+    const auto [name, shape] =
+        SplitAssignment({item.begin(), item.end()}, "--shapes NAME=1x3x224x224,...");
+    shapes[name] = ParseShape(shape);
+  }
+  return shapes;
+}
 
 std::pair<std::string, std::string> SplitAssignment(const std::string& text,
                                                     std::string_view form) {
@@ -131,6 +139,17 @@ Inputs::Inputs(const Session& session, const InputFlags& flags, const Generation
   for (const std::string& flag : flags.shapes) {
     const auto [name, text] = SplitAssignment(flag, "--shape NAME=1x3x224x224");
     set_shape(name, ParseShape(text));
+  }
+
+  // The first listed set that agrees with the given inputs sizes the others.
+  for (const std::string& text : flags.shape_sets) {
+    Shapes listed = ParseShapes(text);
+    const auto agrees = [&](const auto& given) {
+      return listed.insert(given).first->second == given.second;
+    };
+    if (!std::ranges::all_of(shapes, agrees)) continue;
+    shapes = std::move(listed);
+    break;
   }
 
   const std::vector<tenon_value_info> declared = session.inputs();

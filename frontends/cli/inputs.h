@@ -11,9 +11,10 @@ namespace tenon::cli {
 
 // What the user said about a model's inputs.
 struct InputFlags {
-  std::vector<std::string> files;   // NAME=FILE
-  std::vector<std::string> shapes;  // NAME=1x3x224x224
-  std::string folder;               // Laid out as ONNX's test data.
+  std::vector<std::string> files;       // NAME=FILE
+  std::vector<std::string> shapes;      // NAME=1x3x224x224
+  std::vector<std::string> shape_sets;  // NAME=1x3x224x224,NAME=...
+  std::string folder;                   // Laid out as ONNX's test data.
 };
 
 struct Generation {
@@ -37,6 +38,11 @@ class Inputs {
   std::vector<Input> views_;
   std::vector<std::string> generated_;
 };
+
+using Shapes = std::map<std::string, std::vector<int64_t>>;
+
+// Reads a set such as ids=1x128,mask=1x128.
+Shapes ParseShapes(const std::string& text);
 
 // Splits NAME=VALUE. `form` is what an error says was expected.
 std::pair<std::string, std::string> SplitAssignment(const std::string& text, std::string_view form);

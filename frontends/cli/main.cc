@@ -110,6 +110,8 @@ class CommandLine {
             "Provider names or library paths, in order of preference")
         ->delimiter(',');
     AddList(app, "--option", flags_.options, "PROVIDER.NAME=VALUE", "A provider's option");
+    AddList(app, "--shapes", flags_.inputs.shape_sets, "NAME=1x3,...",
+            "A set of input shapes to compile ahead. Only such sets can be run");
     app->add_option("--threads", session.threads, "By default, one per usable core")
         ->check(CLI::PositiveNumber);
     app->add_option("--precision", flags_.precision,

@@ -1,3 +1,5 @@
+
+
 #include "frontends/cli/commands.h"
 #include "frontends/cli/progress_bar.h"
 
@@ -10,6 +12,7 @@ SessionOptions OptionsOf(const Flags& flags) {
     const auto [name, value] = SplitAssignment(option, "--option PROVIDER.NAME=VALUE");
     options.options[name] = value;
   }
+  for (const std::string& set : flags.inputs.shape_sets) options.shapes.push_back(ParseShapes(set));
   return options;
 }
 

@@ -145,6 +145,7 @@ void Define(nb::module_& module) {
       .def_rw("sealed", &SessionOptions::sealed)
       .def_rw("base_dir", &SessionOptions::base_dir)
       .def_rw("options", &SessionOptions::options)
+      .def_rw("shapes", &SessionOptions::shapes)
       .def_rw("plugin_path", &SessionOptions::plugin_path)
       .def("set_precision", [](SessionOptions& self, const std::string& name) {
         self.precision = ParsePrecision(name);

@@ -34,8 +34,9 @@ enum {
   TENON_SURVIVES_FORK = 4,    // It works in a forked child. [Never calls it in the child.]
 };
 
-// Owned by the plugin until `destroy`. `claim` and `compile` are called while the session is being
-// created, one call at a time, and each any number of times.
+// Owned by the plugin until `destroy`. `claim` and `compile` are called one at a time, and each any
+// number of times. That is while the session is being created, unless it or an earlier provider has
+// ext/static_shapes.h. Even then, without that or TENON_CONCURRENT_RUNS, they overlap no `run`.
 typedef struct tenon_provider tenon_provider;
 struct tenon_provider {
   size_t size;

@@ -2,6 +2,13 @@
 
 namespace tenon::sdk {
 
+std::string Hex(const tenon_digest& digest) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : digest.bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  return text;
+}
+
 Provider::Provider(Description description)
     : tenon_provider{}, description_(std::move(description)) {
   for (const std::string& device : description_.devices) device_pointers_.push_back(device.c_str());
@@ -24,16 +31,24 @@ Provider::Provider(Description description)
     });
   };
   get_extension = [](tenon_provider* self, const char* id) noexcept -> const void* {
-    const DeviceMemory* memory = static_cast<Provider*>(self)->description_.memory;
-    return memory != nullptr && std::string_view(id) == TENON_EXT_DEVICE_MEMORY ? memory->abi()
-                                                                                : nullptr;
+    return static_cast<Provider*>(self)->Extension(id);
   };
   destroy = [](tenon_provider* self) noexcept { delete static_cast<Provider*>(self); };
 }
 
+const void* Provider::Extension(std::string_view id) const {
+  if (id == TENON_EXT_DEVICE_MEMORY && description_.memory != nullptr)
+    return description_.memory->abi();
+  return id == TENON_EXT_STATIC_SHAPES && description_.max_static_shapes != 0 ? &static_shapes_
+                                                                              : nullptr;
+}
+
 void Provider::ClaimAll(const Context& context, const Graph& graph, tenon_claims* claims) {
+  std::vector<bool> is_offered(graph.nodes.size());
+  for (size_t id = 0; id < is_offered.size(); ++id) is_offered[id] = claims->is_offered(claims, id);
+  BeginClaims(context, graph, is_offered);
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
-    if (!claims->is_offered(claims, id)) continue;
+    if (!is_offered[id]) continue;
     const Node& node = graph.nodes[id];
     const Verdict verdict = AtNode(node, [&] { return Claim(context, graph, node); });
     if (verdict.accepted) {

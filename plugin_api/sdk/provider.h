@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/abi/ext/static_shapes.h"
 #include "tenon/abi/plugin.h"
 #include "tenon/sdk/device_memory.h"
 #include "tenon/sdk/executable.h"
@@ -15,6 +16,9 @@
 #include "tenon/sdk/host.h"
 
 namespace tenon::sdk {
+
+// For a recipe or a file's name.
+std::string Hex(const tenon_digest& digest);
 
 // A graph that the host has handed over for the current call. To keep it, move it into a Graph.
 class HostGraph : public Graph {
@@ -27,6 +31,8 @@ class HostGraph : public Graph {
     CheckHost(abi_->digest(abi_, context.abi(), &digest));
     return digest;
   }
+
+  const tenon_graph* abi() const { return abi_; }
 
  private:
   const tenon_graph* abi_;
@@ -54,6 +60,7 @@ class Provider : private tenon_provider {
     tenon_precision arithmetic = TENON_PRECISION_MODEL;
     std::vector<std::string> devices;
     DeviceMemory* memory = nullptr;  // If tensors can stay on the device.
+    size_t max_static_shapes = 0;    // If it compiles only fixed shapes: how many to keep.
   };
 
   explicit Provider(Description description);
@@ -61,6 +68,9 @@ class Provider : private tenon_provider {
   Provider& operator=(const Provider&) = delete;
   virtual ~Provider() = default;
 
+  // Called before the nodes of each graph, for a provider that looks at more than one at a time.
+  virtual void BeginClaims(const Context& /*context*/, const Graph& /*graph*/,
+                           const std::vector<bool>& /*is_offered*/) {}
   // Called for each node on offer, in the graph's order.
   virtual Verdict Claim(const Context& context, const Graph& graph, const Node& node) = 0;
 
@@ -73,7 +83,10 @@ class Provider : private tenon_provider {
  private:
   void ClaimAll(const Context& context, const Graph& graph, tenon_claims* claims);
 
+  const void* Extension(std::string_view id) const;
+
   Description description_;
+  tenon_static_shapes static_shapes_{TENON_STATIC_SHAPES_SIZE, description_.max_static_shapes};
   std::vector<const char*> device_pointers_;
 };
 

@@ -17,24 +17,30 @@ Blob PackPrivately(const Context& context, size_t byte_count, const WeightCache:
 
 }  // namespace
 
-std::string WeightCache::GetOrMake(const Context& context, std::string_view recipe,
-                                   const std::function<std::string()>& make) const {
-  if (store_ == nullptr) return make();
+WeightCache::Made WeightCache::Owning(std::string bytes) {
+  const auto owner = std::make_shared<const std::string>(std::move(bytes));
+  return {owner, *owner};
+}
+
+WeightCache::Made WeightCache::GetOrMake(const Context& context, std::string_view recipe,
+                                         const std::function<Made(const Context&)>& make) const {
+  if (store_ == nullptr) return make(context);
+  using Make = std::function<Made(const Context&)>;
   const auto build = [](void* closure, tenon_context* building,
                         tenon_blob_writer* writer) noexcept {
     return Guard(building, [&] {
-      const std::string bytes = (*static_cast<const std::function<std::string()>*>(closure))();
+      const Made made = (*static_cast<const Make*>(closure))(Context(building));
       void* data = nullptr;
-      CheckHost(writer->allocate(writer, bytes.size(), &data));
-      bytes.copy(static_cast<char*>(data), bytes.size());
+      CheckHost(writer->allocate(writer, made.bytes.size(), &data));
+      made.bytes.copy(static_cast<char*>(data), made.bytes.size());
     });
   };
   const tenon_blob_key key{TENON_BLOB_KEY_SIZE, 0, nullptr, {recipe.data(), recipe.size()}};
   const tenon_blob* blob = nullptr;
-  CheckHost(store_->get_or_build(store_, context.abi(), &key, build,
-                                 const_cast<std::function<std::string()>*>(&make), &blob));
-  const std::shared_ptr<const tenon_blob> held(blob, blob->release);
-  return {static_cast<const char*>(blob->data), blob->byte_count};
+  CheckHost(
+      store_->get_or_build(store_, context.abi(), &key, build, const_cast<Make*>(&make), &blob));
+  return {std::shared_ptr<const tenon_blob>(blob, blob->release),
+          {static_cast<const char*>(blob->data), blob->byte_count}};
 }
 
 Blob WeightCache::GetOrPack(const Context& context, std::span<const Weight> sources,

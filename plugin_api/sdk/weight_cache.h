@@ -31,9 +31,15 @@ class WeightCache {
   Blob GetOrPack(const Context& context, std::span<const Weight> sources, std::string_view recipe,
                  size_t byte_count, const Pack& pack) const;
 
-  // The same for bytes that depend on no weight, and whose size only making them shows.
-  std::string GetOrMake(const Context& context, std::string_view recipe,
-                        const std::function<std::string()>& make) const;
+  // The same for bytes whose size only making them shows, such as compiled code. The recipe is the
+  // whole key, so it holds the graph's digest if they depend on weights.
+  struct Made {
+    Blob owner;
+    std::string_view bytes;
+  };
+  Made GetOrMake(const Context& context, std::string_view recipe,
+                 const std::function<Made(const Context&)>& make) const;
+  static Made Owning(std::string bytes);
 
  private:
   const tenon_blob_store* store_;

@@ -64,7 +64,7 @@ void Pipelines::Prepare(const sdk::Context& context, const sdk::WeightCache& sto
       sdk::Join(
           std::vector<int>(device.pipelineCacheUUID, device.pipelineCacheUUID + VK_UUID_SIZE)),
       ")");
-  const std::string stored = store.GetOrMake(context, recipe, [&] {
+  const auto stored = store.GetOrMake(context, recipe, [&](const sdk::Context& /*building*/) {
     const Owned<VkPipelineCache> cache = NewCache({});
     entry.pipeline = Create(wanted, cache.get());
     size_t size = 0;
@@ -73,9 +73,9 @@ void Pipelines::Prepare(const sdk::Context& context, const sdk::WeightCache& sto
     std::string contents(size, '\0');
     Check(device_.api().GetPipelineCacheData(device_.handle(), cache.get(), &size, contents.data()),
           "read its cache");
-    return contents;
+    return sdk::WeightCache::Owning(std::move(contents));
   });
-  if (!entry.pipeline) entry.pipeline = Create(wanted, NewCache(stored).get());
+  if (!entry.pipeline) entry.pipeline = Create(wanted, NewCache(stored.bytes).get());
 }
 
 VkPipeline Pipelines::Get(const Specialization& wanted) {

@@ -10,6 +10,7 @@ cc_binary(
     deps = [
         "//core/api",
         "//core/model",
+        "//core/passes",
         "//core/providers",
         "//frontends/cli:printing",
         "@libraries//:boost_dll",

@@ -13,6 +13,7 @@ import onnx
 import pytest
 
 from tests.helpers import ISAS, PACKAGE, PLUGINS, ROOT, conform
+from tests.vendors.quantized import SIMULATED
 
 ONNX_CASES = Path(onnx.__file__).parent / "backend/test/data/node"
 SAMPLES = ROOT / "bazel-bin/samples/plugins"
@@ -112,6 +113,22 @@ def test_vulkan_passes(tmp_path, vulkan, precision, cases):
     assert report["arithmetic"] == precision
     for suite in ["abi", "cache", "device", "graph"] if cases == "*" else ["generated"]:
         assert report["suites"][suite]["passed"] == sum(report["suites"][suite].values()), suite
+
+
+@pytest.mark.parametrize(("static_shapes", "cases"), [("no", "*"), ("yes", "graph.*:mixed.*")])
+def test_openvino_passes(tmp_path, static_shapes, cases):
+    arguments = ["--option", f"openvino.static_shapes={static_shapes}", "--filter", cases]
+    report, _ = conform("openvino", *arguments, report=tmp_path / "report.json")
+    for suite in ["abi", "cache", "graph"] if cases == "*" else ["graph"]:
+        assert report["suites"][suite]["passed"] == sum(report["suites"][suite].values()), suite
+
+
+def test_the_simulated_accelerator_passes(tmp_path):
+    report, _ = conform(SIMULATED, report=tmp_path / "report.json")
+    for suite in ["abi", "cache", "device"]:
+        assert report["suites"][suite]["passed"] == sum(report["suites"][suite].values()), suite
+    for op in ["Add", "Conv", "Gemm", "GlobalAveragePool", "MaxPool"]:
+        assert report["operators"][op]["passed"], op
 
 
 @pytest.mark.parametrize(

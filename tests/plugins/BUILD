@@ -30,3 +30,20 @@ tenon_plugin(
     copts = ["-pedantic"],
     linkopts = ["-ldl"],
 )
+
+tenon_plugin(
+    name = "exporting",
+    testonly = True,
+    srcs = ["exporting.cc"],
+    linkopts = ["-ldl"],
+    deps = ["//plugin_api/sdk"],
+)
+
+cc_binary(
+    name = "libcounting.so",
+    testonly = True,
+    srcs = ["counting.c"],
+    linkopts = ["-ldl"],
+    linkshared = True,
+    local_defines = ["_GNU_SOURCE"],
+)

@@ -42,6 +42,21 @@ std::vector<T> ListOf(const List& list) {
   return {list.begin(), list.end()};
 }
 
+std::string HeaderOf(const onnx::ModelProto& model) {
+  onnx::ModelProto header;
+  header.set_ir_version(model.ir_version());
+  header.set_producer_name(model.producer_name());
+  header.set_producer_version(model.producer_version());
+  header.set_domain(model.domain());
+  header.set_model_version(model.model_version());
+  header.set_doc_string(model.doc_string());
+  *header.mutable_opset_import() = model.opset_import();
+  *header.mutable_metadata_props() = model.metadata_props();
+  header.mutable_graph()->set_name(model.graph().name().empty() ? "graph" : model.graph().name());
+  *header.mutable_graph()->mutable_metadata_props() = model.graph().metadata_props();
+  return header.SerializeAsString();
+}
+
 class Converter {
  public:
   Converter(const onnx::GraphProto& graph, const TensorTable& tensors) : tensors_(tensors) {
@@ -177,6 +192,7 @@ Model ConvertModel(const onnx::ModelProto& proto,
     converter.AddNode(node, operators.at({node.domain(), node.op_type()}).version);
   }
   Model model = std::move(converter).Finish(proto.graph());
+  model.header = HeaderOf(proto);
   for (const auto& [id, resolved] : operators) {
     if (resolved.has_body) model.functions.push_back(id);
   }

@@ -6,6 +6,7 @@
 #include "core/model/onnx/diagnosis.h"
 #include "core/model/onnx/part.h"
 #include "core/model/onnx/scanner.h"
+#include "core/model/onnx/writing.h"
 
 namespace tenon::core {
 namespace {
@@ -81,7 +82,7 @@ sdk::Weight ReadTensor(std::string_view bytes, ReaderHost& host) {
 }  // namespace
 
 extern "C" TENON_EXPORT const Reader* tenon_get_reader() {
-  static constexpr Reader kReader{ReadModel, ReadTensor, WriteTensor, WritePart};
+  static constexpr Reader kReader{ReadModel, ReadTensor, WriteTensor, WritePart, WriteGraph};
   return &kReader;
 }
 

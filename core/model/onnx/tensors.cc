@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/model/onnx/scanner.h"
+#include "tenon/sdk/stage.h"
 
 namespace tenon::core {
 namespace {
@@ -104,7 +105,9 @@ void TensorTable::Adopt(TensorProto& tensor, bool is_initializer) {
   tensor.set_name(header.name);
   tensor.set_data_type(header.type);
   tensor.mutable_dims()->Assign(header.shape.begin(), header.shape.end());
-  if (weight.byte_count() <= kInferenceSize) {
+  const bool may_list_sizes = header.type == TENON_INT64 && header.shape.size() == 1 &&
+                              header.shape[0] <= sdk::kMaxEvaluatedElements;
+  if (weight.byte_count() <= kInferenceSize || may_list_sizes) {
     tensor.set_raw_data(host_.BytesOf(weight));
     return;
   }

@@ -22,6 +22,7 @@ class Options:
     sealed: list[str | PathLike[str]]
     base_dir: str | PathLike[str]
     options: dict[str, str]
+    shapes: list[dict[str, list[int]]]
     plugin_path: str
     def set_precision(self, name: str, /) -> None: ...
 

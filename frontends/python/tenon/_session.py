@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
@@ -11,6 +12,7 @@ from tenon._providers import entry_point_folders, is_built_in
 from tenon._values import ValueInfo, value_info
 
 PathLike = str | os.PathLike[str]
+Shapes = Mapping[str, Sequence[int]]
 
 
 class Session:
@@ -23,6 +25,8 @@ class Session:
         threads: The most that one run uses. By default, one per usable core.
         precision: The least precision that providers may use. By default, the model's own.
         optimize: Whether constants are folded and operators fused.
+        shapes: Sets of input shapes, such as [{"x": (1, 3, 224, 224)}]. Each is compiled now, and
+            no other can be run.
         memory_limit: Bytes of working memory for all runs together, and for each output.
         cache: Whether packed weights are kept and shared.
         cache_dir: Where. Weights from memory reach a disk only if this is given.
@@ -41,6 +45,7 @@ class Session:
         threads: int | None = None,
         precision: Literal["f32", "f16", "bf16"] | None = None,
         optimize: bool = True,
+        shapes: Sequence[Shapes] | Shapes = (),
         memory_limit: int | None = None,
         cache: bool = True,
         cache_dir: PathLike | None = None,
@@ -61,6 +66,7 @@ class Session:
         settings.threads = _positive("threads", threads)
         settings.set_precision(precision or "f32")
         settings.optimize = optimize
+        settings.shapes = _sets_of_shapes([shapes] if isinstance(shapes, Mapping) else shapes)
         settings.memory_limit = _positive("memory_limit", memory_limit)
         settings.cache = cache
         settings.cache_dir = cache_dir or ""
@@ -138,6 +144,13 @@ class Session:
 
 def _listed(paths: Sequence[PathLike] | PathLike) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _sets_of_shapes(sets: Sequence[Shapes] | None) -> list[dict[str, list[int]]]:
+    try:
+        return [{name: [*map(operator.index, each[name])] for name in each} for each in sets or ()]
+    except (IndexError, TypeError):
+        raise TypeError(f"shapes is {sets!r}, expected a list such as [{{'x': (1, 3)}}]") from None
 
 
 def _positive(name: str, value: int | None) -> int:

@@ -63,8 +63,11 @@ struct tenon_blob_store {
   // For a plugin that brings a cache of its own: its private folder, created by this call. NULL
   // means that nothing derived from this session's weights may or can reach a disk. Any thread.
   const char* (*own_folder)(const tenon_blob_store* self);
-};
 
-#define TENON_BLOB_STORE_SIZE TENON_FIELD_END(tenon_blob_store, own_folder)
+  // What `own_folder` held when each of the session's sealed folders was made, or NULL past the
+  // last. It is read-only, and may not exist. Any thread.
+  const char* (*sealed_folder)(const tenon_blob_store* self, size_t index);
+};
+#define TENON_BLOB_STORE_SIZE TENON_FIELD_END(tenon_blob_store, sealed_folder)
 
 #endif  // TENON_ABI_EXT_BLOB_STORE_H_

@@ -27,6 +27,8 @@ struct Kernel {
   // Why a node's attributes rule it out, or "".
   std::string (*objection)(const Node& node) = nullptr;
   Packer packer{};
+  // Why its other operands or its results rule it out, or "".
+  std::string (*type_objection)(const Graph& graph, const Node& node) = nullptr;
 
   // Why this type rules out input `index`, or "". An undefined type passes until the run.
   std::string TypeObjection(size_t index, ElementType type) const {
@@ -88,6 +90,7 @@ class KernelFamily {
       std::string objection = kernel.TypeObjection(i, type.element_type);
       if (!objection.empty()) return objection;
     }
+    if (kernel.type_objection != nullptr) return kernel.type_objection(graph, node);
     return kernel.objection != nullptr ? kernel.objection(node) : "";
   }
 };

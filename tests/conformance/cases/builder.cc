@@ -143,6 +143,11 @@ std::string Builder::Indices(const sdk::Shape& shape, int64_t limit) {
   return flavour_.has_constants ? Constant(std::move(tensor)) : AddInput(std::move(tensor));
 }
 
+std::string Builder::Steps(const sdk::Shape& shape, sdk::ElementType type, int64_t low,
+                           int64_t high, double unit) {
+  return Constant(Fill(shape, type, [&] { return static_cast<double>(Int(low, high)) * unit; }));
+}
+
 std::string Builder::Constant(Tensor tensor) {
   return constants_.emplace_back(sdk::StrCat("constant", constants_.size()), std::move(tensor))
       .name;

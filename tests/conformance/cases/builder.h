@@ -70,6 +70,9 @@ class Builder {
                      sdk::ElementType type = TENON_FLOAT32);
   // Like a weight, with numbers in [-limit, limit).
   std::string Indices(const sdk::Shape& shape, int64_t limit);
+  // A constant with numbers in [low, high], each times `unit`.
+  std::string Steps(const sdk::Shape& shape, sdk::ElementType type, int64_t low, int64_t high,
+                    double unit = 1);
   std::string Constant(Tensor tensor);
   std::string Ints(const std::vector<int64_t>& values);
   std::string Scalar(double value, sdk::ElementType type = TENON_FLOAT32);

@@ -51,7 +51,8 @@ void StructSizes(const Trial& trial) {
       [&](const Subject& subject) {
         const CaseGraph graph(subject.example.model, subject.example.base_dir);
         StrictHost own_host(trial.target, {});
-        ExpectSize("tenon_executable", StrictExecutable(own_host, graph).abi().size,
+        ExpectSize("tenon_executable",
+                   StrictExecutable(own_host, graph).For(subject.example.inputs[0]).size,
                    TENON_EXECUTABLE_SIZE);
       },
       kFewSubjects);

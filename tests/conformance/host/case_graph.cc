@@ -5,6 +5,8 @@
 
 #include "core/graph/abi_graph.h"
 #include "core/model/parse.h"
+#include "core/passes/passes.h"
+#include "core/passes/specializing.h"
 
 namespace tenon::conform {
 
@@ -13,6 +15,7 @@ CaseGraph::CaseGraph(std::string model, const std::filesystem::path& base_dir)
       location_{.bytes = bytes_, .base_dir = base_dir},
       files_(location_),
       model_(core::ParseModel(context_, files_, {})) {
+  core::SeparateDequantizers(model_.graph);
   const sdk::Graph& graph = model_.graph;
   for (const sdk::Value& value : graph.values) {
     const bool is_tensor =
@@ -26,6 +29,17 @@ CaseGraph::CaseGraph(std::string model, const std::filesystem::path& base_dir)
   std::vector<sdk::NodeId> nodes(graph.nodes.size());
   std::iota(nodes.begin(), nodes.end(), 0);
   part_ = sdk::Extract(graph, sdk::Wiring(graph), nodes);
+}
+
+std::pair<std::vector<int64_t>, sdk::Graph> CaseGraph::Specialized(
+    const Tensors& compiled_inputs) const {
+  std::vector<tenon_tensor> inputs;
+  for (const Tensor& input : compiled_inputs) {
+    inputs.push_back({TENON_TENSOR_SIZE, input.type, TENON_DEVICE_HOST, input.shape.size(),
+                      input.shape.data(), input.bytes.data()});
+  }
+  const core::Specializer specializer(context_, compiled());
+  return {specializer.KeyOf(inputs), specializer.Specialize(inputs)};
 }
 
 Tensor CaseGraph::Read(const sdk::Weight& weight) const {

@@ -18,6 +18,10 @@ class CaseGraph {
   const sdk::Graph& whole() const { return model_.graph; }
   const sdk::Graph& compiled() const { return part_.graph; }
 
+  // As compile sees it if the provider takes only fixed shapes. The key tells the shapes apart.
+  std::pair<std::vector<int64_t>, sdk::Graph> Specialized(const Tensors& compiled_inputs) const;
+  const std::string& header() const { return model_.header; }
+
   Tensor Read(const sdk::Weight& weight) const;
   tenon_digest Digest(const sdk::Weight& weight) const;
   tenon_digest Digest(const sdk::Graph& graph) const;

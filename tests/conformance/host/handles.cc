@@ -111,7 +111,10 @@ StrictStore::StrictStore(const Rules& rules, Arena& arena) : rules_(rules) {
               *blob = Arena::OwnerOf<StrictStore>(self).GetOrBuild(call, *key, build, closure);
             });
           },
-      .own_folder = [](const tenon_blob_store* /*self*/) -> const char* { return nullptr; }};
+      .own_folder = [](const tenon_blob_store* /*self*/) -> const char* { return nullptr; },
+      .sealed_folder = [](const tenon_blob_store* /*self*/, size_t /*index*/) -> const char* {
+        return nullptr;
+      }};
   abi_ = arena.Place(abi, this);
 }
 

@@ -21,6 +21,7 @@ class StrictWeight {
   static StrictWeight& From(const tenon_weight* abi) { return Arena::OwnerOf<StrictWeight>(abi); }
 
   const tenon_weight* abi() const { return abi_; }
+  std::string_view bytes() const { return tensor_.bytes; }
   const tenon_digest& digest() const { return digest_; }
   bool IsHeldByPlugin() const { return plugin_references_ > 0; }
   void LeaveGraph();

@@ -1,5 +1,7 @@
 #include "tests/conformance/host/lent_graph.h"
 
+#include "core/model/exporting.h"
+
 namespace tenon::conform {
 
 LentGraph::LentGraph(Call& call, const CaseGraph& source, const sdk::Graph& graph,
@@ -28,6 +30,39 @@ LentGraph::LentGraph(Call& call, const CaseGraph& source, const sdk::Graph& grap
         return Call::From(context).MaybeFail();
       }};
   abi_ = arena_.Place(abi, this);
+}
+
+tenon_onnx_export LentGraph::ExportTable() {
+  static constexpr auto kWithSource = [](tenon_context* context, const tenon_graph* graph,
+                                         const auto& use) {
+    Call& call = Call::From(context);
+    call.ExpectDuring("claim or compile", "the ONNX export");
+    if (const tenon_code code = call.MaybeFail()) return code;
+    const auto read = [](const sdk::Weight& weight) {
+      return core::Bytes{nullptr, StrictWeight::From(weight.abi()).bytes()};
+    };
+    return sdk::Guard(context, [&] {
+      use(call, core::Exportable{sdk::Graph::FromAbi(*graph),
+                                 Arena::OwnerOf<LentGraph>(graph).source_.header(), read});
+    });
+  };
+  return {TENON_ONNX_EXPORT_SIZE,
+          [](tenon_context* context, const tenon_graph* graph, tenon_onnx_form form,
+             const tenon_onnx_model** model) {
+            return kWithSource(context, graph, [&](Call& call, const core::Exportable& source) {
+              const auto [bytes, weights] = core::Serialize(source, form);
+              const auto* lent = static_cast<const char*>(call.Lend(bytes, 1, "an exported model"));
+              *model = call.arena().Place(tenon_onnx_model{TENON_ONNX_MODEL_SIZE,
+                                                           {lent, bytes.size()},
+                                                           weights.size(),
+                                                           call.arena().Copy(weights)});
+            });
+          },
+          [](tenon_context* context, const tenon_graph* graph, const char* path) {
+            return kWithSource(context, graph, [&](Call& /*call*/, const core::Exportable& source) {
+              core::WriteFiles(source, path);
+            });
+          }};
 }
 
 LentGraph::~LentGraph() {

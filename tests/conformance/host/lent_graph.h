@@ -1,7 +1,7 @@
 #ifndef TENON_TESTS_CONFORMANCE_HOST_LENT_GRAPH_H_
 #define TENON_TESTS_CONFORMANCE_HOST_LENT_GRAPH_H_
 
-#include "tenon/abi/graph.h"
+#include "tenon/abi/ext/onnx_export.h"
 #include "tests/conformance/host/case_graph.h"
 #include "tests/conformance/host/handles.h"
 
@@ -17,6 +17,7 @@ class LentGraph {
   ~LentGraph();
 
   const tenon_graph* abi() const { return abi_; }
+  static tenon_onnx_export ExportTable();
 
  private:
   const tenon_weight* Lend(const sdk::Weight& weight);

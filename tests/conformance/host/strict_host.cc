@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "tenon/abi/ext/static_shapes.h"
 #include "tests/conformance/host/lent_graph.h"
 #include "tests/conformance/host/lent_run.h"
 #include "tests/conformance/isolation.h"
@@ -46,7 +47,8 @@ StrictHost::StrictHost(const Target& target, const Rules& rules, bool optimizes)
       plugin_(target.path),
       thread_pool_(arena_.Place(tenon_thread_pool{TENON_THREAD_POOL_SIZE, 3, RunShuffled})),
       profiling_(arena_.Place(
-          tenon_profiling{TENON_PROFILING_SIZE, [](tenon_context*) { return true; }, CheckSpan})) {
+          tenon_profiling{TENON_PROFILING_SIZE, [](tenon_context*) { return true; }, CheckSpan})),
+      onnx_export_(arena_.Place(LentGraph::ExportTable())) {
   const tenon_host host{.size = TENON_HOST_SIZE,
                         .get_extension =
                             [](const tenon_host* self, const char* id) {
@@ -79,6 +81,7 @@ StrictHost::~StrictHost() {
 const void* StrictHost::Extension(std::string_view id) const {
   if (!rules_.has_extensions) return nullptr;
   if (id == TENON_EXT_THREAD_POOL) return thread_pool_;
+  if (id == TENON_EXT_ONNX_EXPORT) return onnx_export_;
   if (id == TENON_EXT_PROFILING) return profiling_;
   return id == TENON_EXT_BLOB_STORE ? store_.abi() : nullptr;
 }
@@ -127,21 +130,45 @@ StrictExecutable::StrictExecutable(StrictHost& host, const CaseGraph& graph)
   for (const Answer& answer : host.Claim(graph, graph.whole())) {
     if (!answer.is_accepted) Conclude(Status::kDeclined, answer.reason);
   }
-  Call call(host.rules_, host.trouble_, "compile");
-  const LentGraph lent(call, graph, graph.compiled(), host.weights_);
+  tenon_provider& provider = host.provider();
+  if (provider.get_extension == nullptr ||
+      provider.get_extension(&provider, TENON_EXT_STATIC_SHAPES) == nullptr) {
+    for_any_shape_ = Compile(graph.compiled());
+  }
+}
+
+StrictExecutable::Owned StrictExecutable::Compile(const sdk::Graph& graph) const {
+  Call call(host_.rules_, host_.trouble_, "compile");
+  const LentGraph lent(call, graph_, graph, host_.weights_);
+  tenon_executable* abi = nullptr;
   try {
-    call.Check(host.provider_->compile(host.provider_, call.context(), lent.abi(), &abi_));
+    call.Check(host_.provider_->compile(host_.provider_, call.context(), lent.abi(), &abi));
   } catch (const sdk::Error& error) {
     if (error.code() == TENON_UNSUPPORTED) Conclude(Status::kDeclined, error.what());
     throw;
   }
-  Expect(abi_ != nullptr, "compile succeeds, but gives no executable");
+  if (abi == nullptr) Conclude(Status::kFailed, "compile succeeds, but gives no executable");
+  return {abi, abi->destroy};
+}
+
+tenon_executable& StrictExecutable::For(const Tensors& inputs) const {
+  if (for_any_shape_) return *for_any_shape_;
+  const std::scoped_lock lock(host_.compile_mutex_);
+  const auto [key, graph] = graph_.Specialized(graph_.CompiledInputs(inputs));
+  Owned& executable = by_shape_[key];
+  if (executable) return *executable;
+  for (const Answer& answer : host_.Claim(graph_, graph)) {
+    if (!answer.is_accepted) Conclude(Status::kDeclined, answer.reason);
+  }
+  executable = Compile(graph);
+  return *executable;
 }
 
 Tensors StrictExecutable::Run(const Tensors& inputs) const {
+  tenon_executable& executable = For(inputs);
   Call call(host_.rules_, host_.trouble_, "run");
   LentRun run(call, graph_.compiled(), graph_.CompiledInputs(inputs));
-  call.Check(abi_->run(abi_, call.context(), run.abi()));
+  call.Check(executable.run(&executable, call.context(), run.abi()));
   return graph_.ModelOutputs(inputs, run.Outputs());
 }
 

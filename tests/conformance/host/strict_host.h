@@ -3,6 +3,7 @@
 #define TENON_TESTS_CONFORMANCE_HOST_STRICT_HOST_H_
 
 #include "core/providers/plugin.h"
+#include "tenon/abi/ext/onnx_export.h"
 #include "tenon/abi/ext/profiling.h"
 #include "tenon/abi/ext/thread_pool.h"
 #include "tests/conformance/host/case_graph.h"
@@ -43,6 +44,8 @@ class StrictHost {
   StrictStore store_{rules_, arena_};
   const tenon_thread_pool* thread_pool_;
   const tenon_profiling* profiling_;
+  const tenon_onnx_export* onnx_export_;
+  std::mutex compile_mutex_;
   std::deque<StrictWeight> weights_;
   tenon_provider* provider_ = nullptr;
 };
@@ -53,15 +56,19 @@ class StrictExecutable {
   StrictExecutable(StrictHost& host, const CaseGraph& graph);
   StrictExecutable(const StrictExecutable&) = delete;
   StrictExecutable& operator=(const StrictExecutable&) = delete;
-  ~StrictExecutable() { abi_->destroy(abi_); }
 
-  const tenon_executable& abi() const { return *abi_; }
+  // It compiles now, if the provider takes only fixed shapes and these are new.
+  tenon_executable& For(const Tensors& inputs) const;
   Tensors Run(const Tensors& inputs) const;
 
  private:
+  using Owned = std::shared_ptr<tenon_executable>;
+  Owned Compile(const sdk::Graph& graph) const;
+
   StrictHost& host_;
   const CaseGraph& graph_;
-  tenon_executable* abi_ = nullptr;
+  Owned for_any_shape_;
+  mutable std::map<std::vector<int64_t>, Owned> by_shape_;
 };
 
 }  // namespace tenon::conform

@@ -1,0 +1,33 @@
+// Quantised models spell an integer operator as DequantizeLinear -> operator -> QuantizeLinear. The
+// host gives each operator DequantizeLinear nodes of its own, so units never overlap.
+#ifndef TENON_SDK_PATTERNS_QUANTIZED_UNIT_H_
+#define TENON_SDK_PATTERNS_QUANTIZED_UNIT_H_
+
+#include <optional>
+#include <vector>
+
+#include "tenon/sdk/wiring.h"
+
+namespace tenon::sdk {
+
+struct QuantizedUnit {
+  // All of its nodes. Accept them as one group.
+  std::vector<NodeId> Nodes() const;
+
+  NodeId head;
+  // For each input of the head, its DequantizeLinear, or kNoNode if that input is no float.
+  std::vector<NodeId> dequantizers;
+  NodeId activation = kNoNode;  // A Relu or Clip between the head and the QuantizeLinear.
+  NodeId quantizer;
+};
+
+// The units of a graph, in its order. Their scales and zero points are constants, and nothing else
+// needs the floats within them.
+std::vector<QuantizedUnit> MatchQuantizedUnits(const Graph& graph, const Wiring& wiring);
+
+// Whether it is a QuantizeLinear or DequantizeLinear with constant parameters.
+bool IsConstantConversion(const Graph& graph, const Node& node);
+
+}  // namespace tenon::sdk
+
+#endif  // TENON_SDK_PATTERNS_QUANTIZED_UNIT_H_
