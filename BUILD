@@ -6,6 +6,7 @@ filegroup(
         "//core/model:libtenon-onnx.so",
         "//frontends/cli:tenon",
         "//frontends/python:_native.so",
+        "//plugins/cpu:libtenon-regex.so",
         "//plugins/cpu:libtenon_cpu.so",
         "//plugins/onednn:libtenon_onednn.so",
         "//plugins/openvino:libtenon_openvino.so",

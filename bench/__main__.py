@@ -3,7 +3,7 @@ import sys
 
 import tenon
 
-from bench import startup, steady
+from bench import breadth, startup, steady
 from bench.checks import RefusedError
 from bench.models import MODELS
 from bench.runtimes import RUNTIMES, Settings
@@ -14,7 +14,7 @@ def main() -> int:
         prog="./dev bench", description="Compare Tenon with its peers, interleaved."
     )
     parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of: {', '.join(MODELS)}")
-    parser.add_argument("--only", choices=["steady", "startup"], help="by default, both")
+    parser.add_argument("--only", choices=["steady", "startup", "hub", "operators"], help="by default, the first two; the others take their own names as MODEL")
     parser.add_argument("--provider", default="cpu")
     parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
     parser.add_argument("--threads", type=int, default=2)
@@ -22,6 +22,10 @@ def main() -> int:
     parser.add_argument("--sequence", type=int, default=128, help="for the steady state")
     parser.add_argument("--rounds", type=int, default=9, help="turns that each runtime gets")
     flags = parser.parse_args()
+    settings = Settings(flags.threads, flags.provider, flags.precision)
+    if flags.only in ("hub", "operators"):
+        (breadth.hub if flags.only == "hub" else breadth.each_operator)(flags.models, settings, flags.rounds)
+        return 0
     if unknown := set(flags.models) - set(MODELS):
         parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(MODELS)}")
     models = [MODELS[name] for name in flags.models or MODELS]
@@ -29,7 +33,6 @@ def main() -> int:
         model.fetch()
 
     versions = ", ".join(f"{name} {RUNTIMES[name].version()}" for name in steady.NAMES)
-    settings = Settings(flags.threads, flags.provider, flags.precision)
     (provider,) = (each for each in tenon.providers() if each["name"] == flags.provider)
     if flags.precision == "bf16" and "bfloat16" not in provider["devices"][0]:
         parser.error(f"{flags.provider} has no bf16 on {provider['devices'][0]}")

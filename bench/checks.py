@@ -1,6 +1,6 @@
 """What must hold before anything is timed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ def difference(actual: Outputs, expected: Outputs) -> float:
     for got, want in zip(actual, expected, strict=True):
         if got.shape != want.shape or got.dtype != want.dtype:
             return np.inf
+        got, want = got.astype(np.float64), want.astype(np.float64)
         error = np.abs(got - want).max() / max(np.abs(want).max(), np.finfo(np.float32).tiny)
         worst = max(worst, np.inf if np.isnan(error) else float(error))
     return worst
@@ -49,6 +50,19 @@ def require_match(name: str, actual: Outputs, expected: Outputs, precision: str 
             f"{name} differs from the reference by {error:.2g} of the largest output"
         )
     return error
+
+
+def require_matches(outputs: Mapping[str, Outputs], expected: Outputs, precision: str) -> None:
+    """A peer that misses the cosine in 16 bits only gains by that, so it is timed all the same."""
+    for name, actual in outputs.items():
+        if (
+            precision != "f32"
+            and not name.startswith("Tenon")
+            and cosine(actual, expected) < LEAST_COSINE
+        ):
+            print(f"{name} has a cosine of only {cosine(actual, expected):.4f} with the reference")
+        else:
+            require_match(name, actual, expected, precision)
 
 
 def require_response(run: Run, feeds: Feeds, other_feeds: Feeds) -> None:

@@ -29,8 +29,7 @@ def measure(model: Model, settings: Settings, rounds: int) -> dict[str, float]:
         for name in RUNTIMES:  # Fills each runtime's cache, and the page cache.
             _start(name, model, settings, folders[name])
         outputs = {name: [*np.load(folders[name] / "outputs.npz").values()] for name in RUNTIMES}
-        for name in RUNTIMES:
-            checks.require_match(name, outputs[name], outputs["ORT"], settings.precision)
+        checks.require_matches(outputs, outputs["ORT"], settings.precision)
         for _ in range(rounds):
             for name in RUNTIMES:
                 results[name].append(_start(name, model, settings, folders[name]))

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -12,9 +13,12 @@ from bench.runtimes import RUNTIMES, Settings, Setup
 from bench.table import print_table
 
 NAMES = ["Tenon", "ORT", "OpenVINO"]
-# Idle workers spin for a while, and must not do so in the next runtime's turn.
-PAUSE_SECONDS = 0.15
-TURN_SECONDS = 0.25
+@dataclass(frozen=True)
+class Pace:
+    """In seconds. Idle workers spin for a while, and must not do so in the next runtime's turn."""
+
+    pause: float = 0.15
+    turn: float = 0.25
 
 
 def measure(
@@ -26,30 +30,33 @@ def measure(
         runs = {name: RUNTIMES[name].open(setup) for name in NAMES}
         checks.require_response(runs["ORT"], feeds, model.inputs(batch, sequence, seed=1))
         expected = runs["ORT"](feeds)
-        errors = {
-            name: checks.require_match(name, runs[name](feeds), expected, settings.precision)
-            for name in NAMES
-        }
-
-        times: dict[str, list[float]] = {name: [] for name in NAMES}
-        for index in range(rounds):
-            first = index % len(NAMES)
-            for name in NAMES[first:] + NAMES[:first]:
-                times[name] += _take_turn(runs[name], feeds)
-    row = {name: median(times[name]) * 1000 for name in NAMES}
+        outputs = {name: runs[name](feeds) for name in NAMES}
+        checks.require_matches(outputs, expected, settings.precision)
+        row = take_turns(runs, feeds, rounds, Pace())
     return row | {
         "vs ORT": row["ORT"] / row["Tenon"],
         "vs OpenVINO": row["OpenVINO"] / row["Tenon"],
         "vs best": min(row["ORT"], row["OpenVINO"]) / row["Tenon"],
-        "error": errors["Tenon"],
+        "error": checks.difference(outputs["Tenon"], expected),
     }
 
 
-def _take_turn(run: Run, feeds: Feeds) -> list[float]:
-    time.sleep(PAUSE_SECONDS)
+def take_turns(runs: dict[str, Run], feeds: Feeds, rounds: int, pace: Pace) -> dict[str, float]:
+    """Each one's median, in ms."""
+    names = [*runs]
+    times: dict[str, list[float]] = {name: [] for name in names}
+    for index in range(rounds):
+        first = index % len(names)
+        for name in names[first:] + names[:first]:
+            times[name] += _take_turn(runs[name], feeds, pace)
+    return {name: median(times[name]) * 1000 for name in names}
+
+
+def _take_turn(run: Run, feeds: Feeds, pace: Pace) -> list[float]:
+    time.sleep(pace.pause)
     run(feeds)  # Wakes the workers and refills the caches.
     times: list[float] = []
-    while sum(times) < TURN_SECONDS or len(times) < 2:
+    while sum(times) < pace.turn or len(times) < 2:
         start = time.perf_counter()
         run(feeds)
         times.append(time.perf_counter() - start)

@@ -19,6 +19,7 @@ usage: ./dev COMMAND ...     Each command installs what it needs into .toolchain
   test [--full] ...   run the tests; --full adds real-size models. Other arguments go to pytest
   lint [--fix]        check format and style, and the Python source's types
   bench [--gpu] ...   compare with ONNX Runtime and OpenVINO, or with the Vulkan peers; see --help
+  operators           rewrite docs/operators.md from what each provider claims
   package [--gpu-kit] build the wheel into dist/, or else a bundle to test and time a GPU elsewhere
   lavapipe COMMAND    run another of these with Vulkan on the processor
   bazel ...           run the pinned Bazel"""
@@ -56,6 +57,12 @@ def bench(arguments: list[str]) -> int:
     return python(["-m", "bench.gpu", f"--tenon={PACKAGE}/bin/tenon", *arguments])
 
 
+def operators(arguments: list[str]) -> int:
+    python_env.install("test")
+    os.environ |= lavapipe.environment()
+    return python(["-m", "tools.operator_table", *arguments])
+
+
 def package(arguments: list[str]) -> int:
     if arguments not in ([], ["--gpu-kit"]):
         print(USAGE)
@@ -77,6 +84,7 @@ COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "test": testing.main,
     "lint": lint.main,
     "bench": bench,
+    "operators": operators,
     "package": package,
     "lavapipe": on_lavapipe,
     "bazel": lambda arguments: bazel.run(*(arguments or ["help"])).returncode,

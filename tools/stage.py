@@ -15,6 +15,7 @@ BINARIES = {
     "core/model/libtenon-onnx.so": "lib/libtenon-onnx.so",
     "frontends/cli/tenon": "bin/tenon",
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
+    "plugins/cpu/libtenon-regex.so": "lib/libtenon-regex.so",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
     "plugins/onednn/libtenon_onednn.so": "lib/libtenon_onednn.so",
     "plugins/openvino/libtenon_openvino.so": "lib/libtenon_openvino.so",

@@ -23,6 +23,7 @@ ENVIRONMENTS = {
         "onednn ==3.13.4 threadpool*",
         "openssl=3.6.5",
         "patchelf=0.19.2",
+        "re2=2025.11.05",
         "vulkan-memory-allocator=3.3.0",
         "xxhash=0.8.3",
     ],

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 
-class Residual(nn.Module):  # type: ignore[misc]
+class Residual(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, *layers: Any, shortcut: Any = None) -> None:
         super().__init__()
         self.body = nn.Sequential(*layers)
@@ -17,7 +17,7 @@ class Residual(nn.Module):  # type: ignore[misc]
         return self.body(x) + self.shortcut(x)
 
 
-class SqueezeExcite(nn.Module):  # type: ignore[misc]
+class SqueezeExcite(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, channels: int, squeezed: int) -> None:
         super().__init__()
         layers = [nn.Conv2d(channels, squeezed, 1), nn.SiLU(), nn.Conv2d(squeezed, channels, 1)]
@@ -27,7 +27,7 @@ class SqueezeExcite(nn.Module):  # type: ignore[misc]
         return x * self.gate(x)
 
 
-class Attention(nn.Module):  # type: ignore[misc]
+class Attention(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.split = (1, -1, heads, width // heads)
@@ -40,7 +40,7 @@ class Attention(nn.Module):  # type: ignore[misc]
         return self.output(mixed.transpose(1, 2).flatten(2))
 
 
-class Positioned(nn.Module):  # type: ignore[misc]
+class Positioned(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, length: int, width: int) -> None:
         super().__init__()
         self.positions = nn.Parameter(torch.randn(1, length, width))
@@ -49,7 +49,7 @@ class Positioned(nn.Module):  # type: ignore[misc]
         return x + self.positions
 
 
-class VisionTransformer(nn.Module):  # type: ignore[misc]
+class VisionTransformer(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, width: int = 768) -> None:
         super().__init__()
         self.patches = nn.Conv2d(3, width, 16, 16)

@@ -15,6 +15,7 @@ cc_binary(
     name = "libtenon.so",
     srcs = [
         "boundary.h",
+        "containers.cc",
         "device_tensors.cc",
         "reports.cc",
         "serializing.cc",

@@ -67,7 +67,8 @@ inline Feed FeedOf(const tenon_named_tensor* given) {
   sdk::Require(named.name != nullptr, "a tensor has no name");
   if (named.resident == nullptr) return {named.name, Completed(named.tensor, "a tensor")};
   const Tensor& tensor = named.resident->tensor;
-  return {named.name, named.resident->abi, tensor.device != nullptr ? &tensor : nullptr};
+  return {named.name, named.resident->abi,
+          tensor.device != nullptr || tensor.items ? &tensor : nullptr};
 }
 
 inline std::string TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }

@@ -2,6 +2,7 @@
 
 #include "core/api/boundary.h"
 #include "core/model/parse.h"
+#include "tenon/sdk/strings.h"
 
 namespace core = tenon::core;
 namespace sdk = tenon::sdk;
@@ -22,7 +23,12 @@ tenon_output* OutputOf(std::string_view bytes) {
 tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** tensor) {
   return core::ApiCall([&] {
     const core::ParsedTensor parsed = core::ParseTensor({static_cast<const char*>(data), size});
-    *tensor = OutputOf(parsed.type, parsed.shape, parsed.bytes);
+    if (parsed.type == TENON_STRING) {
+      const auto strings = sdk::UnpackStrings(parsed.bytes.data(), sdk::ElementCount(parsed.shape));
+      *tensor = new tenon_output{core::Download({TENON_STRING, parsed.shape, strings.data()})};
+    } else {
+      *tensor = OutputOf(parsed.type, parsed.shape, parsed.bytes);
+    }
   });
 }
 

@@ -57,7 +57,7 @@ typedef struct tenon_named_tensor {
   size_t size;
   const char* name;
   const tenon_tensor* tensor;    // In the host's memory.
-  const tenon_output* resident;  // In its place: one on any device, from any session.
+  const tenon_output* resident;  // In its place: a container, or a tensor on any device.
 } tenon_named_tensor;
 #define TENON_NAMED_TENSOR_SIZE TENON_FIELD_END(tenon_named_tensor, resident)
 
@@ -143,6 +143,20 @@ TENON_EXPORT tenon_error* tenon_session_stats(const tenon_session* session, char
 
 TENON_EXPORT const tenon_tensor* tenon_output_tensor(const tenon_output* output);
 TENON_EXPORT void tenon_output_release(tenon_output* output);
+
+// An output may also be a container, which never changes and has no tensor of its own: a sequence
+// of items, a map whose two items are its keys and its values, or an empty optional. A full
+// optional is just its content.
+TENON_EXPORT tenon_type_kind tenon_output_kind(const tenon_output* output);
+TENON_EXPORT size_t tenon_output_item_count(const tenon_output* output);
+TENON_EXPORT tenon_error* tenon_output_copy_item(const tenon_output* output, size_t index,
+                                                 tenon_output** item);
+
+// These make what a run takes as `resident`. Both copy what they are given.
+TENON_EXPORT tenon_error* tenon_output_from_tensor(const tenon_tensor* tensor, tenon_output** copy);
+TENON_EXPORT tenon_error* tenon_output_from_items(tenon_type_kind kind,
+                                                  const tenon_output* const* items, size_t count,
+                                                  tenon_output** container);
 
 // "host", or the provider on whose device it is.
 TENON_EXPORT const char* tenon_output_device(const tenon_output* output);

@@ -67,7 +67,10 @@ std::vector<const char*> PointersTo(const std::vector<Text>& texts) {
 
 template <class T>
 constexpr tenon_element_type ElementTypeOf() {
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "give the element type explicitly");
+  constexpr bool kIsString = std::is_same_v<T, tenon_string>;
+  static_assert(kIsString || (std::is_arithmetic_v<T> && sizeof(T) <= 8),
+                "give the element type explicitly");
+  if (kIsString) return TENON_STRING;
   if (std::is_same_v<T, bool>) return TENON_BOOL;
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? TENON_FLOAT32 : TENON_FLOAT64;
   constexpr bool kSigned = std::is_signed_v<T>;
@@ -122,6 +125,35 @@ class Output {
  public:
   explicit Output(tenon_output* output) : output_(output) {}
 
+  // A copy of a tensor.
+  explicit Output(const Input& input) {
+    const tenon_tensor tensor = input.Abi();
+    tenon_output* copy = nullptr;
+    detail::Check(tenon_output_from_tensor(&tensor, &copy));
+    output_.reset(copy);
+  }
+
+  // A sequence, a map or an empty optional; see tenon_output_kind.
+  Output(tenon_type_kind kind, const std::vector<const Output*>& items) {
+    std::vector<const tenon_output*> handles(items.size());
+    for (size_t i = 0; i < items.size(); ++i) handles[i] = items[i]->output_.get();
+    tenon_output* container = nullptr;
+    detail::Check(tenon_output_from_items(kind, handles.data(), handles.size(), &container));
+    output_.reset(container);
+  }
+
+  tenon_type_kind kind() const { return tenon_output_kind(output_.get()); }
+
+  std::vector<Output> Items() const {
+    std::vector<Output> items;
+    for (size_t i = 0; i < tenon_output_item_count(output_.get()); ++i) {
+      tenon_output* item = nullptr;
+      detail::Check(tenon_output_copy_item(output_.get(), i, &item));
+      items.emplace_back(item);
+    }
+    return items;
+  }
+
   tenon_element_type type() const { return Abi().element_type; }
   std::span<const int64_t> shape() const { return {Abi().dims, Abi().rank}; }
   size_t count() const {
@@ -148,7 +180,8 @@ class Output {
   // A view of it, to feed to a run.
   Input Named(std::string name) const {
     Input input(std::move(name), type(), {shape().begin(), shape().end()}, Abi().data);
-    if (Abi().device != TENON_DEVICE_HOST) input.resident_ = output_.get();
+    if (Abi().device != TENON_DEVICE_HOST || kind() != TENON_KIND_TENSOR)
+      input.resident_ = output_.get();
     return input;
   }
 

@@ -12,6 +12,12 @@ namespace tenon::core {
 // A domain and an operator's name.
 using OperatorId = std::pair<std::string, std::string>;
 
+// A node with nested graphs has two more attributes. One lists them, as indices into the model's
+// bodies. The other counts the outer values that they use, which are the last inputs of the node
+// and of each body.
+inline constexpr const char* kBodiesAttribute = "#bodies";
+inline constexpr const char* kCapturesAttribute = "#captures";
+
 // A graph with the interface that applications see.
 struct Model {
   sdk::Graph graph;
@@ -27,6 +33,7 @@ struct Model {
   std::vector<OperatorId> functions;
   // The model's opsets and metadata, as a serialised ModelProto without nodes or values.
   std::string header;
+  std::vector<sdk::Graph> bodies;  // Each comes before any that holds it.
 };
 
 }  // namespace tenon::core

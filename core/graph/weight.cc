@@ -21,7 +21,8 @@ Weight::Weight(sdk::ElementType type, sdk::Shape shape, Origin origin,
       digest_(known_digest) {
   rank = shape_.size();
   dims = shape_.data();
-  byte_count = sdk::ByteCount(type, shape_);
+  byte_count =
+      type == TENON_STRING ? std::get<Held>(origin_).bytes.size() : sdk::ByteCount(type, shape_);
   if (const auto* fold = std::get_if<Fold>(&origin_)) {
     for (const sdk::Weight& operand : fold->operands) {
       fold_depth_ = std::max(fold_depth_, From(operand).fold_depth_ + 1);

@@ -31,6 +31,8 @@ class Handles final : public ReaderHost {
     if (found == files_.location().initializers.end()) return {};
     const tenon_tensor& given = found->second;
     const sdk::Dims dims = sdk::DimsOf(given);
+    sdk::Require(tensor.type != TENON_STRING, "the initializer '", tensor.name,
+                 "' holds strings, which cannot be replaced");
     sdk::Require(given.element_type == tensor.type && std::ranges::equal(dims, tensor.shape),
                  "the supplied initializer '", tensor.name, "' is ",
                  sdk::TypeName(given.element_type), dims, ", expected ", sdk::TypeName(tensor.type),

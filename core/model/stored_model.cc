@@ -15,6 +15,7 @@ void PutModel(Encoder& out, const Model& model) {
   out.Put(model.defaults);
   out.Put(model.outputs);
   out.Put(model.header);
+  out.Put(model.bodies);
   out.Put(model.functions.size());
   for (const auto& [domain, op_type] : model.functions) {
     out.Put(domain);
@@ -27,6 +28,7 @@ Model NextModel(Decoder& in) {
   in.Get(model.defaults);
   in.Get(model.outputs);
   in.Get(model.header);
+  in.Get(model.bodies);
   model.functions.resize(in.NextCount());
   for (auto& [domain, op_type] : model.functions) {
     in.Get(domain);

@@ -87,7 +87,15 @@ std::vector<Partition> FormPartitions(const sdk::Graph& graph,
     std::vector<Partition> partitions = Schedule(graph, units, provider);
     if (best.empty() || partitions.size() < best.size()) best = std::move(partitions);
   }
-  return best;
+  std::vector<Partition> result;
+  for (Partition& partition : best) {
+    if (partition.provider != kCore) {
+      result.push_back(std::move(partition));
+      continue;
+    }
+    for (const sdk::NodeId id : partition.nodes) result.push_back({kCore, {id}});
+  }
+  return result;
 }
 
 }  // namespace tenon::core

@@ -10,6 +10,8 @@
 namespace tenon::core {
 
 inline constexpr int kNoProvider = -1;
+// For control flow and containers, which no provider is offered. Each is a partition of its own.
+inline constexpr int kCore = -2;
 
 struct Assignment {
   int provider = kNoProvider;  // An index into the session's candidates.

@@ -3,16 +3,50 @@
 #include <algorithm>
 #include <set>
 
+#include "core/graph/model.h"
 #include "core/partition/copies.h"
 
 namespace tenon::core {
 namespace {
 
-std::string QualifiedOp(const sdk::Node& node) {
-  return node.domain.empty() ? node.op_type : sdk::StrCat(node.domain, ".", node.op_type);
+bool IsCoreOperator(const sdk::Graph& graph, const sdk::Node& node) {
+  constexpr std::string_view kOperators[] = {"ConcatFromSequence",
+                                             "If",
+                                             "Loop",
+                                             "Optional",
+                                             "OptionalGetElement",
+                                             "OptionalHasElement",
+                                             "Scan",
+                                             "SequenceAt",
+                                             "SequenceConstruct",
+                                             "SequenceEmpty",
+                                             "SequenceErase",
+                                             "SequenceInsert",
+                                             "SequenceLength",
+                                             "SplitToSequence"};
+  if (node.domain == "ai.onnx.ml") {
+    return node.op_type == "CastMap" || node.op_type == "DictVectorizer" ||
+           node.op_type == "ZipMap";
+  }
+  if (node.Is("Identity")) return graph.values[node.inputs[0]].type.kind > TENON_KIND_TENSOR;
+  return node.domain.empty() && std::ranges::binary_search(kOperators, node.op_type);
 }
 
 }  // namespace
+
+void AppendReports(std::vector<NodeReport>& reports, std::vector<NodeReport> more) {
+  if (more.empty()) return;
+  const auto first_node = static_cast<sdk::NodeId>(reports.size());
+  const size_t first_partition =
+      reports.empty()
+          ? 0
+          : std::ranges::max_element(reports, {}, &NodeReport::partition)->partition + 1;
+  for (NodeReport& node : more) {
+    node.partition += first_partition;
+    for (sdk::NodeId& source : node.sources) source += first_node;
+    reports.push_back(std::move(node));
+  }
+}
 
 Placement::Placement(Context& context, const sdk::Graph& graph,
                      std::span<Provider* const> candidates)
@@ -20,7 +54,17 @@ Placement::Placement(Context& context, const sdk::Graph& graph,
       candidates_(candidates),
       assignments_(graph.nodes.size()),
       declined_(graph.nodes.size()) {
-  Offer(context, 0, std::vector<bool>(graph.nodes.size(), true));
+  std::vector<bool> offered(graph.nodes.size());
+  for (size_t id = 0; id < offered.size(); ++id) {
+    if (IsCoreOperator(graph, graph.nodes[id])) {
+      assignments_[id] = {kCore};
+    } else if (graph.nodes[id].Find<int64_t>(kBodiesAttribute) != nullptr) {
+      declined_[id].emplace_back("core", "only If, Loop and Scan may hold a graph");
+    } else {
+      offered[id] = true;
+    }
+  }
+  Offer(context, 0, std::move(offered));
 }
 
 void Placement::Offer(Context& context, size_t first_candidate, std::vector<bool> offered) {
@@ -61,7 +105,7 @@ void Placement::RequireComplete() const {
                                     sdk::Join(reasons, "; "));
   if (unplaced.size() > 1) {
     std::set<std::string> ops;
-    for (const sdk::NodeId id : unplaced) ops.insert(QualifiedOp(graph_.nodes[id]));
+    for (const sdk::NodeId id : unplaced) ops.insert(graph_.nodes[id].QualifiedOp());
     message +=
         sdk::StrCat(". In all, ", unplaced.size(), " nodes have no provider: ", sdk::Join(ops));
   }
@@ -85,10 +129,12 @@ std::vector<NodeReport> Placement::Report(std::span<const Partition> partitions)
   for (size_t index = 0; index < partitions.size(); ++index) {
     const int provider = partitions[index].provider;
     for (const sdk::NodeId id : partitions[index].nodes) {
-      reports[id] = {graph_.nodes[id].name, QualifiedOp(graph_.nodes[id]),
-                     provider == kNoProvider ? "" : candidates_[provider]->name(), index,
-                     declined_[id]};
-      if (provider != kNoProvider) devices[id] = candidates_[provider]->device();
+      reports[id] = {graph_.nodes[id].name, graph_.nodes[id].QualifiedOp(),
+                     provider == kNoProvider ? ""
+                     : provider == kCore     ? "core"
+                                             : candidates_[provider]->name(),
+                     index, declined_[id]};
+      if (provider >= 0) devices[id] = candidates_[provider]->device();
     }
   }
   std::vector<sdk::NodeId> producers(graph_.values.size(), sdk::kNoNode);

@@ -30,6 +30,9 @@ struct NodeReport {
   std::vector<CopyReport> copies;
 };
 
+// Adds the nodes of another graph, whose nodes and partitions are numbered on from those before.
+void AppendReports(std::vector<NodeReport>& reports, std::vector<NodeReport> more);
+
 // Which provider takes each node of a graph.
 class Placement {
  public:

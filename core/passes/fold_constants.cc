@@ -36,6 +36,7 @@ class Folder {
       depth = std::max(depth, Weight::From(operand).fold_depth());
     }
     for (const sdk::TensorInfo& output : outputs) {
+      if (output.type == TENON_STRING) return false;
       output_size += std::min(sdk::ByteCount(output.type, output.shape), size_t{1} << 40);
     }
 
@@ -64,7 +65,8 @@ class Folder {
   bool TakeOperands(Fold& fold) const {
     for (sdk::ValueId& input : fold.node.inputs) {
       if (input == sdk::kNoValue) continue;
-      if (!graph_.values[input].constant) return false;
+      if (!graph_.values[input].constant || graph_.values[input].constant.type() == TENON_STRING)
+        return false;
       fold.operands.push_back(graph_.values[input].constant);
       input = static_cast<sdk::ValueId>(fold.operands.size() - 1);
     }
@@ -108,12 +110,20 @@ class Folder {
 
 }  // namespace
 
-void FoldConstants(Context& context, sdk::Graph& graph, const std::vector<bool>& can_evaluate) {
+void FoldConstants(Context& context, sdk::Graph& graph, const std::vector<bool>& can_evaluate,
+                   bool is_nested) {
   Folder folder(context, graph);
+  const auto try_fold = [&](const sdk::Node& node) {
+    try {
+      return folder.TryFold(node);
+    } catch (const sdk::Error& error) {
+      if (!is_nested || error.code() != TENON_INVALID_ARGUMENT) throw;
+      return false;
+    }
+  };
   std::vector<sdk::Node> kept;
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
-    if (!can_evaluate[id] || !folder.TryFold(graph.nodes[id]))
-      kept.push_back(std::move(graph.nodes[id]));
+    if (!can_evaluate[id] || !try_fold(graph.nodes[id])) kept.push_back(std::move(graph.nodes[id]));
   }
   graph.nodes = std::move(kept);
 }

@@ -13,8 +13,10 @@
 namespace tenon::core {
 
 // Replaces nodes whose inputs are all constant by their results. `can_evaluate` flags the nodes
-// that the context's evaluator runs.
-void FoldConstants(Context& context, sdk::Graph& graph, const std::vector<bool>& can_evaluate);
+// that the context's evaluator runs. A nested graph may never run, so there a node that does not
+// fit its operands stays.
+void FoldConstants(Context& context, sdk::Graph& graph, const std::vector<bool>& can_evaluate,
+                   bool is_nested);
 
 // Merges constants of equal type, shape and bytes.
 void ShareConstants(Context& context, sdk::Graph& graph);
@@ -27,6 +29,9 @@ void RemoveUnused(sdk::Graph& graph);
 
 // Gives each user of a DequantizeLinear one of its own, so that a provider can take it as a unit.
 void SeparateDequantizers(sdk::Graph& graph);
+
+// Makes the constants that nested graphs take from `graph` their own.
+void SinkConstants(sdk::Graph& graph, std::vector<sdk::Graph>& bodies);
 
 // Names that no value or node of a graph has.
 class FreshNames {

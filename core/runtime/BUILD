@@ -3,10 +3,10 @@ package(default_visibility = ["//core:__subpackages__"])
 cc_library(
     name = "runtime",
     srcs = glob(
-        ["*.cc"],
+        ["**/*.cc"],
         exclude = ["*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//core/model",
         "//core/model:reader_interface",

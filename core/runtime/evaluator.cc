@@ -15,7 +15,8 @@ std::vector<Bytes> Evaluate(Context& context, Provider& provider, const sdk::Nod
     graph.inputs.push_back(static_cast<sdk::ValueId>(graph.values.size()));
     graph.values.push_back({"operand", sdk::Type::Tensor(operand.type(), operand.shape())});
     Bytes& bytes = held.emplace_back(Weight::From(operand).Read(context));
-    if (!bytes.IsAligned(sdk::ElementSize(operand.type()))) bytes = CopyBytes(bytes.view);
+    if (!bytes.IsAligned(std::max<size_t>(sdk::ElementSize(operand.type()), 1)))
+      bytes = CopyBytes(bytes.view);
     inputs.push_back({TENON_TENSOR_SIZE, operand.type(), TENON_DEVICE_HOST, operand.abi()->rank,
                       operand.abi()->dims, bytes.data()});
   }
@@ -27,7 +28,8 @@ std::vector<Bytes> Evaluate(Context& context, Provider& provider, const sdk::Nod
   slots.reserve(outputs.size());
   for (Tensor& output : outputs)
     slots.push_back({&output, TENON_UNDEFINED, /*leaves_session=*/true});
-  RunPartition(context, *provider.CompileUnlocked(context, graph), allocators, inputs, slots);
+  Context call = context.Nested();  // So that a failure here does not stand for a later one.
+  RunPartition(call, *provider.CompileUnlocked(context, graph), allocators, inputs, slots);
 
   std::vector<Bytes> results;
   results.reserve(outputs.size());

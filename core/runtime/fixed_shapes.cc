@@ -13,6 +13,8 @@ FixedShapes::FixedShapes(const Signature& signature, const ShapesByName& shapes)
                  "shapes names '", name, "', which is no input of the model");
   }
   for (const sdk::Value& input : signature.inputs()) {
+    sdk::Require(input.type.kind <= TENON_KIND_TENSOR, "shapes cannot be listed, since '",
+                 input.name, "' is ", input.type.Text());
     const auto given = shapes.find(input.name);
     const sdk::Shape& shape = shapes_.emplace_back(given != shapes.end() ? given->second
                                                    : input.constant      ? input.constant.shape()
@@ -39,7 +41,8 @@ bool FixedShapes::Admits(std::span<const Feed* const> feeds) const {
   for (size_t i = 0; i < feeds.size(); ++i) {
     const bool fits = feeds[i] != nullptr
                           ? std::ranges::equal(sdk::DimsOf(feeds[i]->tensor), shapes_[i])
-                          : signature_->inputs()[i].constant.shape() == shapes_[i];
+                          : !signature_->inputs()[i].constant ||
+                                signature_->inputs()[i].constant.shape() == shapes_[i];
     if (!fits) return false;
   }
   return true;

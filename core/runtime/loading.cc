@@ -1,5 +1,8 @@
 #include "core/runtime/loading.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/base/library.h"
 #include "core/graph/encoding.h"
 #include "core/graph/weight.h"
@@ -11,11 +14,11 @@
 namespace tenon::core {
 namespace {
 
-void Simplify(Context& context, sdk::Graph& graph, Provider& evaluator) {
+void Simplify(Context& context, sdk::Graph& graph, Provider& evaluator, bool is_nested) {
   std::vector<bool> can_evaluate(graph.nodes.size(), true);
   const std::vector<Claim> claims = evaluator.ClaimNodes(context, graph, can_evaluate);
   for (size_t id = 0; id < claims.size(); ++id) can_evaluate[id] = claims[id].accepted;
-  FoldConstants(context, graph, can_evaluate);
+  FoldConstants(context, graph, can_evaluate, is_nested);
   RemoveUnused(graph);
   ShareConstants(context, graph);
   MergeCommonNodes(graph);
@@ -58,15 +61,22 @@ Model LoadModel(Context& context, ModelFiles& files, Provider& evaluator,
 
   Model model =
       context.Measure("parse", "load", [&] { return ParseModel(context, files, options.inlined); });
-  RemoveUnused(model.graph);
-  if (options.optimize)
-    context.Measure("simplify", "load", [&] { Simplify(context, model.graph, evaluator); });
-  SeparateDequantizers(model.graph);
-  if (context.services().caches) {
-    std::vector<sdk::Weight> weights;
-    for (const sdk::Value& value : model.graph.values) {
+  std::vector<sdk::Weight> weights;
+  const auto prepare = [&](sdk::Graph& graph) {
+    RemoveUnused(graph);
+    if (options.optimize) {
+      context.Measure("simplify", "load",
+                      [&] { Simplify(context, graph, evaluator, &graph != &model.graph); });
+    }
+    SeparateDequantizers(graph);
+    SinkConstants(graph, model.bodies);
+    for (const sdk::Value& value : graph.values) {
       if (value.constant) weights.push_back(value.constant);
     }
+  };
+  prepare(model.graph);
+  std::ranges::for_each(std::views::reverse(model.bodies), prepare);
+  if (context.services().caches) {
     context.Measure("hash", "load", [&] { Weight::ComputeDigests(context, weights); });
   }
   if (!options.stores_graph || !files.IsSettled()) return model;

@@ -1,5 +1,7 @@
 #include "core/runtime/partition_run.h"
 
+#include "core/runtime/transfer.h"
+
 namespace tenon::core {
 namespace {
 
@@ -70,6 +72,8 @@ void RunPartition(Context& context, const Executable& executable, const Allocato
   executable.Run(context, run);
   for (size_t i = 0; i < outputs.size(); ++i) {
     run.Expect(outputs[i].tensor->data != nullptr, "did not produce output ", i);
+    Tensor& output = *outputs[i].tensor;
+    if (output.type == TENON_STRING) output = DetachedCopy(allocators, output);
   }
 }
 

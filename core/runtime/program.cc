@@ -6,6 +6,8 @@
 
 #include "core/base/log.h"
 #include "core/graph/weight.h"
+#include "core/runtime/flow/core_step.h"
+#include "tenon/sdk/strings.h"
 #include "tenon/sdk/wiring.h"
 
 namespace tenon::core {
@@ -51,27 +53,28 @@ std::vector<Partition> CompileAll(Context& context, const sdk::Graph& graph,
   }
 }
 
-Tensor Borrowed(sdk::ElementType type, sdk::Dims shape, const void* data) {
-  return {type, {shape.begin(), shape.end()}, data};
+Tensor Pinned(Context& context, const sdk::Weight& weight) {
+  Tensor tensor{weight.type(), weight.shape(), Weight::From(weight).Pin(context)};
+  if (tensor.type != TENON_STRING) return tensor;
+  const std::vector<tenon_string> strings =
+      sdk::UnpackStrings(tensor.data, sdk::ElementCount(tensor.shape));
+  tensor.data = strings.data();
+  return Download(tensor);
 }
 
-Tensor Shared(const Tensor& tensor) {
-  return {tensor.type, tensor.shape, tensor.data, tensor.device, tensor.detached};
-}
-
-Tensor Fed(const Allocators& allocators, const Feed& feed) {
-  if (feed.resident == nullptr)
-    return Borrowed(feed.tensor.element_type, sdk::DimsOf(feed.tensor), feed.tensor.data);
-  return allocators.Has(feed.resident->device) ? Shared(*feed.resident) : Download(*feed.resident);
+Compiled CompileInCore(Context& context, const sdk::Node& node, const Scope& scope) {
+  Compiled compiled{MakeCoreStep(context, node, scope), node.inputs, node.outputs};
+  std::erase(compiled.inputs, sdk::kNoValue);
+  std::erase(compiled.outputs, sdk::kNoValue);
+  return compiled;
 }
 
 }  // namespace
 
-Program::Program(Context& context, const Model& model, std::span<Provider* const> candidates,
-                 Placement& placement) {
-  const sdk::Graph& graph = model.graph;
+Program::Program(Context& context, const sdk::Graph& graph, const Scope& scope,
+                 Placement& placement, std::span<const sdk::Weight> defaults) {
   std::map<Partition, Compiled> compiled;
-  partitions_ = CompileAll(context, graph, candidates, placement, compiled);
+  partitions_ = CompileAll(context, graph, scope.candidates, placement, compiled);
 
   std::unordered_map<sdk::ValueId, Slot> slot_of;
   const auto slots_of = [&](const std::vector<sdk::ValueId>& values) {
@@ -84,24 +87,27 @@ Program::Program(Context& context, const Model& model, std::span<Provider* const
     }
     return slots;
   };
-  for (const Slot slot : slots_of(graph.inputs)) slots_[slot].constant = model.defaults[slot];
+  slots_of(graph.inputs);
+  for (Slot slot = 0; slot < defaults.size(); ++slot) slots_[slot].constant = defaults[slot];
   output_slots_ = slots_of(graph.outputs);
   for (const Slot slot : output_slots_) slots_[slot].is_model_output = true;
-  for (SlotInfo& slot : slots_) {
-    if (slot.constant) slot.pinned = Weight::From(slot.constant).Pin(context);
-  }
 
   std::unordered_map<Slot, size_t> last_step;
   for (const Partition& partition : partitions_) {
-    Compiled& part = compiled.at(partition);
-    const WiredStep& wired =
-        steps_.emplace_back(std::move(part.step), candidates[partition.provider]->device(),
-                            slots_of(part.inputs), slots_of(part.outputs));
+    const bool is_core = partition.provider == kCore;
+    Compiled part = is_core ? CompileInCore(context, graph.nodes[partition.nodes[0]], scope)
+                            : std::move(compiled.at(partition));
+    const WiredStep& wired = steps_.emplace_back(
+        std::move(part.step), is_core ? nullptr : scope.candidates[partition.provider]->device(),
+        slots_of(part.inputs), slots_of(part.outputs));
     for (size_t i = 0; i < wired.inputs.size(); ++i) {
       last_step[wired.inputs[i]] = steps_.size() - 1;
       slots_[wired.inputs[i]].readers.push_back(wired.step->ReadsOnHost(i) ? nullptr
                                                                            : wired.device);
     }
+  }
+  for (SlotInfo& slot : slots_) {
+    if (slot.constant) slot.pinned = Pinned(context, slot.constant);
   }
   for (const auto& [slot, step] : last_step) {
     if (!slots_[slot].is_model_output) steps_[step].last_uses.push_back(slot);
@@ -115,7 +121,7 @@ const Device* Program::DeviceOfInput(size_t index) const {
 void Program::SendAhead(RunTensors& tensors, Slot slot) const {
   const std::vector<const Device*>& readers = slots_[slot].readers;
   for (const Device* reader : readers) {
-    if (Device::AreSame(reader, tensors[slot].device)) continue;
+    if (Device::AreSame(reader, tensors[slot].device) || tensors[slot].items) continue;
     tensors.Send(slot, nullptr);
     // A single reader takes it from the host itself, along with its other work.
     if (reader != nullptr && std::ranges::count(readers, reader) > 1) tensors.Send(slot, reader);
@@ -123,16 +129,14 @@ void Program::SendAhead(RunTensors& tensors, Slot slot) const {
 }
 
 std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
-                                 std::span<const Feed* const> inputs,
+                                 std::span<const Tensor* const> inputs,
                                  std::span<const Request> requests) const {
   RunTensors tensors(allocators, slots_.size());
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
     const SlotInfo& info = slots_[slot];
-    const Feed* feed = slot < inputs.size() ? inputs[slot] : nullptr;
+    const Tensor* feed = slot < inputs.size() ? inputs[slot] : nullptr;
     if (feed == nullptr && !info.constant) continue;
-    tensors[slot] = feed != nullptr
-                        ? Fed(allocators, *feed)
-                        : Borrowed(info.constant.type(), info.constant.shape(), info.pinned);
+    tensors[slot] = (feed != nullptr ? *feed : info.pinned).Shared();
     SendAhead(tensors, slot);
   }
   std::vector<Slot> kept;
@@ -170,10 +174,10 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
     const Slot slot = output_slots_[request.index];
     Tensor& tensor = tensors[slot];
     if (tensor.device != nullptr && request.stays_on_device) {
-      results.push_back(Shared(tensor));
-    } else if (tensor.device == nullptr && tensor.detached) {
+      results.push_back(tensor.Shared());
+    } else if (tensor.device == nullptr && tensor.detached.use_count() == 1) {
       // After its memory has gone to one result, a tensor is borrowed like any other.
-      results.push_back(Shared(tensor));
+      results.push_back(tensor.Shared());
       tensor.detached.reset();
     } else {
       results.push_back(DetachedCopy(allocators, tensors.Read(slot, nullptr)));

@@ -24,19 +24,22 @@ struct Request {
 class Program {
  public:
   // Compiles each partition. One that its provider refuses goes back to `placement`.
-  Program(Context& context, const Model& model, std::span<Provider* const> candidates,
-          Placement& placement);
+  // `defaults` are for the first inputs.
+  Program(Context& context, const sdk::Graph& graph, const Scope& scope, Placement& placement,
+          std::span<const sdk::Weight> defaults = {});
 
   const std::vector<Partition>& partitions() const { return partitions_; }
 
   // `inputs` has one entry per input of the model, null for a default. Results on the host share
   // memory with nothing: not an input, a constant, or each other. Those on a device never change.
   std::vector<Tensor> Run(Context& context, const Allocators& allocators,
-                          std::span<const Feed* const> inputs,
+                          std::span<const Tensor* const> inputs,
                           std::span<const Request> requests) const;
 
   // Why a partition's latest refused shapes went to another provider, or "".
-  std::string Refusal(size_t partition) const { return steps_[partition].step->Refusal(); }
+  std::string Refusal(size_t partition) const {
+    return partition < steps_.size() ? steps_[partition].step->Refusal() : "";
+  }
   // Where an input is first read. Null is the host.
   const Device* DeviceOfInput(size_t index) const;
 
@@ -48,7 +51,7 @@ class Program {
     sdk::ElementType type;
     bool is_model_output = false;
     sdk::Weight constant;  // For a default or a constant output.
-    const void* pinned = nullptr;
+    Tensor pinned;
     std::vector<const Device*> readers;  // One per step that reads it.
   };
 

@@ -43,15 +43,22 @@ StoreFolders FoldersFor(const SessionOptions& options) {
 }
 
 // Adds the function operators that no provider took. Returns whether any is new.
-bool InlineDeclined(const Model& model, const Placement& placement,
+bool InlineDeclined(const Model& model, const sdk::Graph& graph, const Placement& placement,
                     std::vector<OperatorId>& inlined) {
   const size_t before = inlined.size();
   for (const sdk::NodeId id : placement.Unplaced()) {
-    const OperatorId op{model.graph.nodes[id].domain, model.graph.nodes[id].op_type};
+    const OperatorId op{graph.nodes[id].domain, graph.nodes[id].op_type};
     if (std::ranges::count(model.functions, op) != 0 && std::ranges::count(inlined, op) == 0)
       inlined.push_back(op);
   }
   return inlined.size() != before;
+}
+
+Tensor Fed(const Allocators& allocators, const Feed& feed) {
+  const sdk::Dims shape = sdk::DimsOf(feed.tensor);
+  if (feed.resident == nullptr)
+    return {feed.tensor.element_type, {shape.begin(), shape.end()}, feed.tensor.data};
+  return allocators.Has(feed.resident->device) ? feed.resident->Shared() : Download(*feed.resident);
 }
 
 }  // namespace
@@ -87,29 +94,38 @@ void Session::Build(Context& context, ModelFiles& files, const SessionOptions& o
     const Model model = context.Measure(
         "model", "load", [&] { return LoadModel(context, files, providers_.cpu(), load); });
     Placement placement(context, model.graph, providers_.candidates());
-    if (depth < kMaxFunctionDepth && InlineDeclined(model, placement, load.inlined)) continue;
+    bool has_more = InlineDeclined(model, model.graph, placement, load.inlined);
+    for (const sdk::Graph& body : model.bodies) {
+      has_more |= InlineDeclined(model, body, Placement(context, body, providers_.candidates()),
+                                 load.inlined);
+    }
+    if (depth < kMaxFunctionDepth && has_more) continue;
 
     signature_ = std::make_unique<Signature>(model);
     services_.model_header = model.header;
-    if (options.shapes.empty()) AddProgram(context, model, placement, !options.partition_only);
+    if (options.shapes.empty())
+      AddProgram(context, model, model.graph, placement, !options.partition_only);
     for (const ShapesByName& shapes : options.shapes) {
-      const Model fixed{Specializer(context, model.graph)
-                            .Specialize(shapes_.emplace_back(*signature_, shapes).Inputs()),
-                        model.defaults};
-      Placement own(context, fixed.graph, providers_.candidates());
-      AddProgram(context, fixed, own, !options.partition_only);
+      const sdk::Graph fixed = Specializer(context, model.graph)
+                                   .Specialize(shapes_.emplace_back(*signature_, shapes).Inputs());
+      Placement own(context, fixed, providers_.candidates());
+      AddProgram(context, model, fixed, own, !options.partition_only);
     }
     files.RequireUnchanged();
     return;
   }
 }
 
-void Session::AddProgram(Context& context, const Model& model, Placement& placement,
-                         bool compiles) {
-  std::vector<NodeReport> report = placement.Report(
+void Session::AddProgram(Context& context, const Model& model, const sdk::Graph& graph,
+                         Placement& placement, bool compiles) {
+  std::vector<NodeReport> nested;
+  const Scope scope{providers_.candidates(), model.bodies, &nested};
+  const std::vector<Partition> partitions =
       compiles
-          ? programs_.emplace_back(context, model, providers_.candidates(), placement).partitions()
-          : FormPartitions(model.graph, placement.assignments()));
+          ? programs_.emplace_back(context, graph, scope, placement, model.defaults).partitions()
+          : FormPartitions(graph, placement.assignments());
+  std::vector<NodeReport> report = placement.Report(partitions);
+  AppendReports(report, std::move(nested));
   if (compiles) ReportFallback(report);
   if (shapes_.size() <= 1) report_ = std::move(report);
 }
@@ -150,8 +166,16 @@ std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Re
     sdk::Fail(TENON_INVALID_ARGUMENT, "the inputs are ", sdk::Join(given),
               ", but the session's shapes are only: ", sdk::Join(allowed, "; "));
   }
+  std::vector<Tensor> tensors(inputs.size());
+  std::vector<const Tensor*> given(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] == nullptr && signature_->inputs()[i].constant) continue;
+    tensors[i] = inputs[i] != nullptr ? Fed(allocators_, *inputs[i])
+                                      : Tensor::Container(TENON_KIND_OPTIONAL, {});
+    given[i] = &tensors[i];
+  }
   Context context(monitor);
-  return program(listed - shapes_.begin()).Run(context, allocators_, inputs, requests);
+  return program(listed - shapes_.begin()).Run(context, allocators_, given, requests);
 }
 
 Tensor Session::Upload(const Feed& feed) const {

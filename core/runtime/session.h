@@ -52,7 +52,8 @@ class Session {
 
  private:
   void Build(Context& context, ModelFiles& files, const SessionOptions& options);
-  void AddProgram(Context& context, const Model& model, Placement& placement, bool compiles);
+  void AddProgram(Context& context, const Model& model, const sdk::Graph& graph,
+                  Placement& placement, bool compiles);
   void ReportFallback(const std::vector<NodeReport>& report) const;
   const Program& program(size_t index) const;
 

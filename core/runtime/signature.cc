@@ -21,19 +21,32 @@ std::string Listing(const std::vector<sdk::Value>& values) {
   return items.empty() ? "none" : sdk::Join(items);
 }
 
+bool Fits(const sdk::Type& type, const Tensor& container) {
+  if (type.kind == TENON_KIND_UNKNOWN) return true;
+  if (type.kind == TENON_KIND_OPTIONAL && container.kind != type.kind)
+    return Fits(*type.contained, container);
+  if (type.kind != container.kind) return false;
+  if (type.kind == TENON_KIND_TENSOR) return type.element_type == container.type;
+  const Items& items = *container.items;
+  if (type.kind == TENON_KIND_MAP)
+    return items[0]->type == type.element_type && Fits(*type.contained, *items[1]);
+  return std::ranges::all_of(items, [&](const auto& item) { return Fits(*type.contained, *item); });
+}
+
 void CheckFeed(const sdk::Value& input, const Feed& feed) {
+  if (feed.resident != nullptr && feed.resident->items) {
+    return sdk::Require(Fits(input.type, *feed.resident), "input '", input.name,
+                        "' is a container of another type than ", input.type.Text());
+  }
   const tenon_tensor& tensor = feed.tensor;
-  const sdk::Type& type = input.type;
+  const sdk::Type& type =
+      input.type.kind == TENON_KIND_OPTIONAL ? *input.type.contained : input.type;
   const sdk::Dims dims = sdk::DimsOf(tensor);
   const auto reject = [&](const auto&... problem) {
     sdk::Fail(TENON_INVALID_ARGUMENT, "input '", input.name, "' ", problem...);
   };
-  if ((type.kind != TENON_KIND_TENSOR && type.kind != TENON_KIND_UNKNOWN) ||
-      type.element_type == TENON_STRING) {
-    sdk::Fail(TENON_UNSUPPORTED, "input '", input.name, "' is ", type.Text(),
-              ", and only numeric tensors can be fed");
-  }
-  if (sdk::ElementBits(tensor.element_type) == 0 || tensor.element_type == TENON_STRING ||
+  if (type.kind > TENON_KIND_TENSOR) reject("is a tensor, expected ", type.Text());
+  if (sdk::ElementBits(tensor.element_type) == 0 ||
       (type.element_type != TENON_UNDEFINED && type.element_type != tensor.element_type)) {
     reject("has type ", sdk::TypeName(tensor.element_type), ", expected ", type.Text());
   }
@@ -78,7 +91,8 @@ std::vector<const Feed*> Signature::Match(std::span<const Feed> feeds) const {
                  "' is given twice");
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (tensors[i] != nullptr || inputs_[i].constant) continue;
+    if (tensors[i] != nullptr || inputs_[i].constant || inputs_[i].type.kind == TENON_KIND_OPTIONAL)
+      continue;
     sdk::Fail(TENON_INVALID_ARGUMENT, "input '", inputs_[i].name,
               "' is missing; the model takes: ", Listing(inputs_));
   }

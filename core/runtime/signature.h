@@ -14,7 +14,7 @@ namespace tenon::core {
 struct Feed {
   std::string_view name;
   tenon_tensor tensor;
-  const Tensor* resident = nullptr;  // The same, if it is on a device.
+  const Tensor* resident = nullptr;  // The same, if it is on a device or a container.
 };
 
 // A model's inputs and outputs, and the checks on what an application passes for them.
@@ -28,7 +28,7 @@ class Signature {
   const std::vector<sdk::Value>& inputs() const { return inputs_; }
   const std::vector<sdk::Value>& outputs() const { return outputs_; }
 
-  // For each input, its feed, or null if its default stands in.
+  // For each input, its feed, or null if its default or an empty optional stands in.
   std::vector<const Feed*> Match(std::span<const Feed> feeds) const;
   // The index of the input that a feed is for, and fits.
   size_t InputIndex(const Feed& feed) const;

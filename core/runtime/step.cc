@@ -13,7 +13,11 @@ namespace {
 
 std::vector<tenon_tensor> AbiOf(std::span<const Tensor* const> tensors) {
   std::vector<tenon_tensor> result(tensors.size());
-  std::ranges::transform(tensors, result.begin(), &Tensor::Abi);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    sdk::Require(tensors[i]->kind == TENON_KIND_TENSOR,
+                 "an operator on tensors is given a sequence, a map or an empty optional");
+    result[i] = tensors[i]->Abi();
+  }
   return result;
 }
 
@@ -68,13 +72,9 @@ class SpecializingStep final : public Step {
       const std::scoped_lock lock(*shape->mutex);
       if (!shape->program) shape->program = Compile(context, tensors);
     }
-    std::vector<Feed> feeds(inputs.size());
-    std::vector<const Feed*> fed(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i)
-      fed[i] = &(feeds[i] = {{}, tensors[i], inputs[i]->device != nullptr ? inputs[i] : nullptr});
     std::vector<Request> requests(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) requests[i] = {i, outputs[i].stays_on_device};
-    std::vector<Tensor> results = shape->program->Run(context, allocators, fed, requests);
+    std::vector<Tensor> results = shape->program->Run(context, allocators, inputs, requests);
     for (size_t i = 0; i < outputs.size(); ++i) *outputs[i].tensor = std::move(results[i]);
   }
 
@@ -94,9 +94,9 @@ class SpecializingStep final : public Step {
   std::unique_ptr<const Program> Compile(const Context& run,
                                          std::span<const tenon_tensor> inputs) const {
     Context context = run.With(&services_);
-    const Model model{specializer_.Specialize(inputs), std::vector<sdk::Weight>(inputs.size())};
-    Placement placement(context, model.graph, candidates_);
-    auto program = std::make_unique<const Program>(context, model, candidates_, placement);
+    const sdk::Graph graph = specializer_.Specialize(inputs);
+    Placement placement(context, graph, candidates_);
+    auto program = std::make_unique<const Program>(context, graph, Scope{candidates_}, placement);
     services_.store->disk().Finish();
     for (const NodeReport& node : placement.Report(program->partitions())) {
       if (node.declined.empty()) continue;

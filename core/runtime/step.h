@@ -7,6 +7,13 @@
 
 namespace tenon::core {
 
+// What the graphs of a model are compiled with.
+struct Scope {
+  std::span<Provider* const> candidates;
+  std::span<const sdk::Graph> bodies;
+  std::vector<NodeReport>* nested_reports = nullptr;  // Gets the nodes of each body.
+};
+
 class Step {
  public:
   virtual ~Step() = default;

@@ -9,8 +9,21 @@
 
 namespace tenon::core {
 
+struct Tensor;
+// They never change, and own their memory, which is the host's.
+using Items = std::vector<std::shared_ptr<const Tensor>>;
+
 // A tensor during a run. It has at most one of the two owners; without one, it is borrowed.
+//
+// It also stands for a container: a sequence of items, a map whose two items are its keys and its
+// values, or an empty optional. A full optional is just its content.
 struct Tensor {
+  static Tensor Container(tenon_type_kind kind, Items items) {
+    return {.kind = kind, .items = std::make_shared<const Items>(std::move(items))};
+  }
+
+  // The same memory, without any claim on a block.
+  Tensor Shared() const { return {type, shape, data, device, detached, {}, kind, items}; }
   tenon_tensor Abi() const {
     return {
         TENON_TENSOR_SIZE, type,         device != nullptr ? TENON_DEVICE_OWN : TENON_DEVICE_HOST,
@@ -38,6 +51,8 @@ struct Tensor {
   const Device* device = nullptr;  // Null for the host. The memory keeps it alive.
   std::shared_ptr<void> detached;
   Allocator::Block block;
+  tenon_type_kind kind = TENON_KIND_TENSOR;
+  std::shared_ptr<const Items> items;
 };
 
 }  // namespace tenon::core

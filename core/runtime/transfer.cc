@@ -1,6 +1,28 @@
 #include "core/runtime/transfer.h"
 
+#include <algorithm>
+
 namespace tenon::core {
+namespace {
+
+// The characters follow the elements, in one allocation.
+Tensor CopyStrings(const Allocator& allocator, const Tensor& source) {
+  const std::span strings(static_cast<const tenon_string*>(source.data),
+                          sdk::ElementCount(source.shape));
+  size_t size = strings.size_bytes();
+  for (const tenon_string& text : strings) size += text.length;
+  Tensor copy{TENON_STRING, source.shape, nullptr, nullptr, allocator.AllocateDetached(size)};
+  copy.data = copy.detached.get();
+  auto* element = static_cast<tenon_string*>(copy.detached.get());
+  char* end = reinterpret_cast<char*>(element + strings.size());
+  for (const tenon_string& text : strings) {
+    *element++ = {end, text.length};
+    end = std::copy_n(text.data, text.length, end);
+  }
+  return copy;
+}
+
+}  // namespace
 
 Transfer::Transfer(const Allocators& allocators, const Tensor& source, const Device* device,
                    bool is_detached)
@@ -26,6 +48,8 @@ Tensor& Transfer::Get() {
 }
 
 Tensor DetachedCopy(const Allocators& allocators, const Tensor& source, const Device* device) {
+  if (source.items) return source.Shared();
+  if (source.type == TENON_STRING) return CopyStrings(allocators.host(), source);
   if (device != nullptr)
     return std::move(Transfer(allocators, source, device, /*is_detached=*/true).Get());
   Tensor copy{source.type, source.shape};

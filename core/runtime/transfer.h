@@ -26,7 +26,12 @@ class Transfer {
 // A copy of a tensor on the host for the application to keep, on the host or on a device.
 Tensor DetachedCopy(const Allocators& allocators, const Tensor& source,
                     const Device* device = nullptr);
-// The same for a tensor that may be on any device, even of a session that is gone.
+// A tensor on the host that owns its memory: this one's if it can, or else a copy.
+inline Tensor Owned(const Allocators& allocators, const Tensor& source) {
+  return source.detached ? source.Shared() : DetachedCopy(allocators, source);
+}
+
+// A copy on the host of a tensor that may be on any device, even of a session that is gone.
 Tensor Download(const Tensor& source);
 
 }  // namespace tenon::core

@@ -15,6 +15,7 @@ struct Array {
   tenon_element_type type = TENON_UNDEFINED;
   std::vector<int64_t> shape;
   std::vector<std::byte> bytes;
+  std::shared_ptr<const Output> characters;  // What strings point to.
 };
 
 [[noreturn]] inline void Reject(const std::string& message) {

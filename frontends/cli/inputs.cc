@@ -18,11 +18,12 @@ namespace {
 Array ParseArray(const std::string& path, std::string_view content) try {
   if (content.starts_with(kNpyMagic)) return ParseNpy(content);
   if (!path.ends_with(".pb")) Reject("expected a NumPy .npy file or an ONNX TensorProto named .pb");
-  const Output tensor = ParseTensor(std::as_bytes(std::span(content)));
-  const auto* bytes = static_cast<const std::byte*>(tensor.data());
-  return {tensor.type(),
-          {tensor.shape().begin(), tensor.shape().end()},
-          {bytes, bytes + tensor.byte_count()}};
+  const auto tensor =
+      std::make_shared<const Output>(ParseTensor(std::as_bytes(std::span(content))));
+  return {tensor->type(),
+          {tensor->shape().begin(), tensor->shape().end()},
+          {tensor->bytes().begin(), tensor->bytes().end()},
+          tensor->type() == TENON_STRING ? tensor : nullptr};
 } catch (const Error& error) {
   throw Error(error.code(), std::format("cannot read '{}': {}", path, error.what()));
 }

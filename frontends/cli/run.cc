@@ -17,6 +17,15 @@ constexpr size_t kShownValues = 10;
 // 0.1.
 Json ValuesOf(const Output& output, size_t limit) {
   Json values = Json::array();
+  if (output.kind() != TENON_KIND_TENSOR) {
+    for (const Output& item : output.Items()) {
+      if (values.size() < limit) values.push_back(ValuesOf(item, limit));
+    }
+  } else if (output.type() == TENON_STRING) {
+    for (const tenon_string& text :
+         output.As<tenon_string>().first(std::min(output.count(), limit)))
+      values.push_back(std::string(text.data, text.length));
+  }
   VisitElements(output.type(), [&]<class T>(T) {
     for (const T value :
          std::span(static_cast<const T*>(output.data()), std::min(output.count(), limit))) {
@@ -33,16 +42,24 @@ Json ValuesOf(const Output& output, size_t limit) {
   return values;
 }
 
+std::string TypeOf(const Output& output) {
+  constexpr const char* kKinds[] = {"", "", "sequence", "map", "empty optional"};
+  return output.kind() == TENON_KIND_TENSOR ? tenon_element_type_name(output.type())
+                                            : kKinds[output.kind()];
+}
+
 void PrintOutput(const std::string& name, const Output& output) {
   std::string values;
   for (const Json& value : ValuesOf(output, kShownValues)) {
-    values += ' ' + (value.is_string()         ? value.get<std::string>()
-                     : value.is_number_float() ? std::format("{:.5g}", value.get<double>())
-                                               : value.dump());
+    values += ' ' + (value.is_string() ? value.get<std::string>()
+                     : value.is_number_float()
+                         ? std::format("{:.5g}", value.get<double>())
+                         : value.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
-  std::cout << std::format("{}: {}\n {}{}\n", Printable(name),
-                           TypeText(output.type(), output.shape()), values,
-                           output.count() > kShownValues ? " ..." : "");
+  std::cout << std::format(
+      "{}: {}\n {}{}\n", Printable(name),
+      output.kind() == TENON_KIND_TENSOR ? TypeText(output.type(), output.shape()) : TypeOf(output),
+      Printable(values), output.count() > kShownValues ? " ..." : "");
 }
 
 // An output's name can be anything, "../x" included.
@@ -73,9 +90,7 @@ int RunCommand(const Flags& flags) {
   Json report = Json::array();
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string name = declared[i].name;
-    Json entry{{"name", name},
-               {"type", tenon_element_type_name(outputs[i].type())},
-               {"shape", outputs[i].shape()}};
+    Json entry{{"name", name}, {"type", TypeOf(outputs[i])}, {"shape", outputs[i].shape()}};
     if (!flags.json) PrintOutput(name, outputs[i]);
     if (!flags.output_dir.empty()) {
       const std::string path =

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace tenon::python {
 namespace {
@@ -40,19 +41,56 @@ bool IsDirect(const Array& array) {
          0;
 }
 
-Array ViewOf(const std::string& name, nb::handle value,
-             const std::vector<tenon_value_info>& declared) {
-  Array array;
-  if (nb::try_cast(value, array, /*convert=*/false) && array.is_valid() && IsDirect(array))
-    return array;
-  const auto input = std::ranges::find(declared, name, &tenon_value_info::name);
-  const char* type =
-      input != declared.end() ? tenon_element_type_name(input->type->element_type) : "undefined";
-  return nb::cast<Array>(
-      nb::module_::import_("tenon._arrays").attr("as_dense_array")(name, value, type));
+bool TryView(nb::handle value, Array& array) {
+  return nb::try_cast(value, array, /*convert=*/false) && array.is_valid() && IsDirect(array);
+}
+
+nb::tuple ShapeOf(const Output& output) {
+  nb::list shape;
+  for (const int64_t size : output.shape()) shape.append(size);
+  return nb::tuple(shape);
+}
+
+nb::object StringsOf(const Output& output) {
+  nb::list texts;
+  for (const tenon_string& text : output.As<tenon_string>()) {
+    texts.append(nb::steal(
+        PyUnicode_DecodeUTF8(text.data, static_cast<Py_ssize_t>(text.length), "surrogateescape")));
+  }
+  return nb::module_::import_("numpy").attr("array")(texts, "O").attr("reshape")(ShapeOf(output));
+}
+
+nb::object ContainerOf(const Output& output) {
+  nb::list items;
+  for (Output& item : output.Items()) items.append(ToPython(std::move(item)));
+  if (output.kind() != TENON_KIND_MAP)
+    return output.kind() == TENON_KIND_SEQUENCE ? nb::object(items) : nb::none();
+  const nb::object values = items[1].attr("tolist")();
+  nb::dict map;
+  for (size_t i = 0; const nb::handle key : nb::list(items[0].attr("tolist")()))
+    map[key] = values[i++];
+  return map;
 }
 
 }  // namespace
+
+nb::object Text(const char* text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace"));
+}
+
+nb::object Describe(const tenon_type* type) {
+  if (type == nullptr) return nb::none();
+  nb::list shape;
+  for (int64_t axis = 0; axis < type->rank; ++axis) {
+    const char* name = type->dim_names[axis];
+    shape.append(type->dims[axis] != TENON_DYNAMIC ? nb::int_(type->dims[axis])
+                 : *name != '\0'                   ? Text(name)
+                                                   : nb::none());
+  }
+  return nb::make_tuple(type->kind, tenon_element_type_name(type->element_type), shape,
+                        Describe(type->contained));
+}
 
 InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_info>& declared) {
   arrays_.reserve(arrays.size());
@@ -62,12 +100,21 @@ InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_inf
     if (!nb::try_cast(key, name) || name.find('\0') != std::string::npos) {
       throw Error(TENON_INVALID_ARGUMENT, std::string(nb::repr(key).c_str()) + " is not a name");
     }
-    if (nb::isinstance<Output>(value)) {
-      residents_.push_back(nb::borrow(value));
-      inputs_.push_back(nb::cast<const Output&>(value).Named(std::move(name)));
-      continue;
+    Array& array = arrays_.emplace_back();
+    if (nb::isinstance<Output>(value) || !TryView(value, array)) {
+      const auto input = std::ranges::find(declared, name, &tenon_value_info::name);
+      const nb::object& converted = converted_.emplace_back(
+          nb::isinstance<Output>(value)
+              ? nb::borrow(value)
+              : nb::module_::import_("tenon._arrays")
+                    .attr("as_input")(name, value,
+                                      Describe(input != declared.end() ? input->type : nullptr)));
+      if (nb::isinstance<Output>(converted)) {
+        inputs_.push_back(nb::cast<const Output&>(converted).Named(std::move(name)));
+        continue;
+      }
+      array = nb::cast<Array>(converted);
     }
-    const Array& array = arrays_.emplace_back(ViewOf(name, value, declared));
     const auto* const type = std::ranges::find(kTypes, array.dtype(), DtypeOf);
     inputs_.emplace_back(std::move(name), type != std::end(kTypes) ? type->first : TENON_UNDEFINED,
                          std::vector<int64_t>(array.shape_ptr(), array.shape_ptr() + array.ndim()),
@@ -75,13 +122,15 @@ InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_inf
   }
 }
 
-nb::object ToNumpy(Output output) {
+nb::object ToPython(Output output) {
+  if (output.kind() != TENON_KIND_TENSOR) return ContainerOf(output);
+  if (output.type() == TENON_STRING) return StringsOf(output);
   const auto* const type =
       std::ranges::find(kTypes, output.type(), [](auto entry) { return entry.first; });
   if (type == std::end(kTypes) || type->first == TENON_BFLOAT16) {
-    throw Error(TENON_UNSUPPORTED, std::string("an output is ") +
-                                       tenon_element_type_name(output.type()) +
-                                       ", which NumPy has no type for");
+    return nb::module_::import_("tenon._arrays")
+        .attr("from_bytes")(nb::bytes(output.data(), output.byte_count()),
+                            tenon_element_type_name(output.type()), ShapeOf(output));
   }
   const std::vector<size_t> shape(output.shape().begin(), output.shape().end());
   void* const data = output.data();

@@ -22,12 +22,19 @@ class InputViews {
 
  private:
   std::vector<nanobind::ndarray<nanobind::ro>> arrays_;
-  std::vector<nanobind::object> residents_;
+  std::vector<nanobind::object> converted_;
   std::vector<Input> inputs_;
 };
 
-// A NumPy array that owns the output, without a copy.
-nanobind::object ToNumpy(Output output);
+// (kind, element type, shape, contained type or None)
+nanobind::object Describe(const tenon_type* type);
+
+// A model's names need not be valid UTF-8.
+nanobind::object Text(const char* text);
+
+// A list, a dict, None, or an array. One of NumPy's own numeric types owns the output, without a
+// copy.
+nanobind::object ToPython(Output output);
 
 }  // namespace tenon::python
 

@@ -16,27 +16,7 @@ namespace {
 
 namespace nb = nanobind;
 
-// A model's names need not be valid UTF-8.
-nb::object Text(const char* text) {
-  return nb::steal(
-      PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace"));
-}
-
-// (kind, element type, shape or None, contained type or None)
-nb::object Describe(const tenon_type* type) {
-  if (type == nullptr) return nb::none();
-  nb::list shape;
-  for (int64_t axis = 0; axis < type->rank; ++axis) {
-    const char* name = type->dim_names[axis];
-    shape.append(type->dims[axis] != TENON_DYNAMIC ? nb::int_(type->dims[axis])
-                 : *name != '\0'                   ? Text(name)
-                                                   : nb::none());
-  }
-  return nb::make_tuple(type->kind, tenon_element_type_name(type->element_type), shape,
-                        Describe(type->contained));
-}
-
-nb::list Describe(const std::vector<tenon_value_info>& values) {
+nb::list DescribeAll(const std::vector<tenon_value_info>& values) {
   nb::list result;
   for (const tenon_value_info& value : values) {
     result.append(nb::make_tuple(Text(value.name), Describe(value.type), value.has_default));
@@ -76,7 +56,7 @@ nb::list Run(const NativeSession& self, const std::vector<std::string>& output_n
     const bool is_kept =
         !kept.empty() && std::ranges::count(kept, output_names.empty() ? self.outputs[i].name
                                                                        : output_names[i]) != 0;
-    results.append(is_kept ? nb::cast(std::move(outputs[i])) : ToNumpy(std::move(outputs[i])));
+    results.append(is_kept ? nb::cast(std::move(outputs[i])) : ToPython(std::move(outputs[i])));
   }
   return results;
 }
@@ -88,7 +68,7 @@ Output Upload(const NativeSession& self, const nb::dict& feed) {
 }
 
 nb::object Download(const Output& tensor) {
-  return ToNumpy([&] {
+  return ToPython([&] {
     const nb::gil_scoped_release unlocked;
     return tensor.Download();
   }());
@@ -105,8 +85,8 @@ void DefineDeviceTensor(nb::module_& module) {
           })
       .def_prop_ro("dtype",
                    [](const Output& self) {
-                     return nb::module_::import_("numpy").attr("dtype")(
-                         tenon_element_type_name(self.type()));
+                     return nb::module_::import_("tenon._arrays")
+                         .attr("dtype_of")(tenon_element_type_name(self.type()));
                    })
       .def("numpy", Download)
       .def("__array__", [](const Output& self, const nb::args& /*dtype*/,
@@ -116,6 +96,26 @@ void DefineDeviceTensor(nb::module_& module) {
             .format(self.attr("dtype"), nb::list(nb::handle(self.attr("shape"))),
                     self.attr("device"));
       });
+}
+
+// For tenon._arrays, which gives as many elements as the shape holds.
+void DefineCopies(nb::module_& module) {
+  module.def("from_bytes", [](const std::string& type_name, const std::vector<int64_t>& shape,
+                              const nb::bytes& data) {
+    tenon_element_type type = TENON_INT2;
+    while (type != TENON_UNDEFINED && type_name != tenon_element_type_name(type)) --type;
+    return Output(Input("", type, shape, data.data()));
+  });
+  module.def("from_strings",
+             [](const std::vector<int64_t>& shape, const std::vector<nb::bytes>& texts) {
+               std::vector<tenon_string> strings(texts.size());
+               for (size_t i = 0; i < texts.size(); ++i)
+                 strings[i] = {texts[i].c_str(), texts[i].size()};
+               return Output(Input("", strings, shape));
+             });
+  module.def("from_items", [](tenon_type_kind kind, const std::vector<const Output*>& items) {
+    return Output(kind, items);
+  });
 }
 
 void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -146,18 +146,20 @@ void Define(nb::module_& module) {
       .def_rw("base_dir", &SessionOptions::base_dir)
       .def_rw("options", &SessionOptions::options)
       .def_rw("shapes", &SessionOptions::shapes)
+      .def_rw("partition_only", &SessionOptions::partition_only)
       .def_rw("plugin_path", &SessionOptions::plugin_path)
       .def("set_precision", [](SessionOptions& self, const std::string& name) {
         self.precision = ParsePrecision(name);
       });
 
   DefineDeviceTensor(module);
+  DefineCopies(module);
   nb::class_<NativeSession>(module, "Session")
       .def("__init__", Create, nb::arg("model"), nb::arg("options"), nb::arg("initializers"))
       .def("run", Run)
       .def("upload", Upload)
-      .def("inputs", [](const NativeSession& self) { return Describe(self.inputs); })
-      .def("outputs", [](const NativeSession& self) { return Describe(self.outputs); })
+      .def("inputs", [](const NativeSession& self) { return DescribeAll(self.inputs); })
+      .def("outputs", [](const NativeSession& self) { return DescribeAll(self.outputs); })
       .def("explain", [](const NativeSession& self) { return self.session.Explain(); })
       .def("stats", [](const NativeSession& self) { return self.session.Stats(); });
 }

@@ -6,7 +6,9 @@
 #include "tenon/abi/base.h"
 
 // The numbers are those of ONNX's TensorProto.DataType. Types under 8 bits are packed, the first
-// element in the lowest bits. A string tensor is an array of tenon_string.
+// element in the lowest bits. A string tensor is an array of tenon_string. An output's characters
+// may lie in an input, a pinned weight, scratch or the executable: the host copies them as `run`
+// returns. A string weight's bytes are each string's end, as a uint64_t, and then all characters.
 typedef int32_t tenon_element_type;
 enum {
   TENON_UNDEFINED = 0,

@@ -51,4 +51,19 @@ const char* TypeName(ElementType type) { return Describe(type).name; }
 
 int ElementBits(ElementType type) { return Describe(type).bits; }
 
+std::pair<float, float> RangeOf(ElementType type) {
+  for (const auto& [known, highest] : {std::pair<ElementType, float>{TENON_FLOAT8_E4M3FN, 448},
+                                       {TENON_FLOAT8_E4M3FNUZ, 240},
+                                       {TENON_FLOAT8_E5M2, 57344},
+                                       {TENON_FLOAT8_E5M2FNUZ, 57344},
+                                       {TENON_FLOAT4_E2M1, 6}}) {
+    if (type == known) return {-highest, highest};
+  }
+  Require(Contains(kIntegers, WideType(type)) && ElementBits(type) <= 16,
+          "nothing is quantised to ", TypeName(type));
+  const auto count = static_cast<float>(1 << ElementBits(type));
+  const float lowest = WideType(type) == TENON_INT8 || type == TENON_INT16 ? -count / 2 : 0;
+  return {lowest, lowest + count - 1};
+}
+
 }  // namespace tenon::sdk

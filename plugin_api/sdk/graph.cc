@@ -101,9 +101,7 @@ std::vector<int64_t> Node::Ints(std::string_view attribute, std::vector<int64_t>
   return *values;
 }
 
-std::string Node::Text() const {
-  return StrCat("node '", name, "' (", domain, domain.empty() ? "" : ".", op_type, ")");
-}
+std::string Node::Text() const { return StrCat("node '", name, "' (", QualifiedOp(), ")"); }
 
 Graph Graph::FromAbi(const tenon_graph& abi) {
   Graph graph{.inputs = {abi.inputs, abi.inputs + abi.input_count},

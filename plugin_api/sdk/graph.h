@@ -87,6 +87,10 @@ struct Node {
   std::string String(std::string_view attribute, std::string fallback) const;
   std::vector<int64_t> Ints(std::string_view attribute, std::vector<int64_t> fallback = {}) const;
 
+  // The operator, after its domain and a dot unless that is the default one.
+  std::string QualifiedOp() const {
+    return domain.empty() ? op_type : StrCat(domain, ".", op_type);
+  }
   // Such as "node 'conv1' (Conv)".
   std::string Text() const;
 };

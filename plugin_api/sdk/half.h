@@ -1,4 +1,4 @@
-// Between floats and the bits of a float16.
+// Between floats and the bits of a float16 or bfloat16.
 #ifndef TENON_SDK_HALF_H_
 #define TENON_SDK_HALF_H_
 
@@ -20,7 +20,13 @@ inline float FromHalf(uint16_t half) {
                               (magnitude >= 0x7C00 ? 0x7F800000U : 0));
 }
 
-// Rounds to nearest, ties to even.
+inline float FromBfloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+// Both round to nearest, ties to even.
+inline uint16_t ToBfloat16(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  return std::isnan(value) ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
 template <class Float>
 uint16_t ToHalf(Float value) {
   using Bits = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;

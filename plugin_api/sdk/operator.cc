@@ -29,8 +29,7 @@ void Call::RequireSameTypes(size_t first) const {
 }
 
 const Operator* FindOperator(const Node& node) {
-  if (!node.domain.empty()) return nullptr;
-  const auto found = Registry().find(node.op_type);
+  const auto found = Registry().find(node.QualifiedOp());
   if (found == Registry().end()) return nullptr;
   const Operator& op = found->second;
   return node.version >= op.oldest_version && node.version <= kNewestOpset ? &op : nullptr;

@@ -33,14 +33,27 @@ struct Call {
   // A list that older opsets give as an attribute and newer ones as an input.
   std::optional<std::vector<int64_t>> IntsFrom(size_t input, std::string_view attribute) const;
 
+  // The only element of an integer input whose contents are known.
+  int64_t Int(size_t input) const {
+    Require((*this)[input].count() == 1, "input ", input, " has shape ", (*this)[input].shape,
+            ", expected one number");
+    return (*this)[input].Ints()[0];
+  }
+
   // Throws unless all inputs from `first` on have the same element type.
   void RequireSameTypes(size_t first = 0) const;
 };
 
+// Which input of a convolution or product holds the weights. The quantised ones have a scale and a
+// zero point before it.
+inline size_t WeightsInput(const Node& node) { return node.op_type.starts_with('Q') ? 3 : 1; }
+
 using Outputs = std::vector<TensorInfo>;
 
+inline Outputs SameAsInput(const Call& call) { return {{call[0].type, call[0].shape}}; }
+
 struct Operator {
-  std::string_view op_type;
+  std::string_view op_type;  // As Node::QualifiedOp gives it.
   int64_t oldest_version = 1;
 
   // Checks the operands, and gives the type and shape of each output.
@@ -67,7 +80,7 @@ struct Operator {
 // Null if the SDK does not define this operator at this version.
 const Operator* FindOperator(const Node& node);
 
-// Define one at namespace scope to register operators of the default domain.
+// Define one at namespace scope to register operators.
 struct OperatorFamily {
   OperatorFamily(std::initializer_list<Operator> operators);
 };

@@ -9,10 +9,12 @@ namespace {
 // Patterns compare scalar constants, so these are read even if they decide no shape.
 constexpr size_t kMaxScalarBytes = 8;
 
+constexpr Operator kUndefined{
+    .infer = [](const Call& call) { return Outputs(call.node.outputs.size()); }};
+
 const Operator& DefinitionOf(const Node& node) {
   const Operator* op = FindOperator(node);
-  if (op == nullptr) Fail(TENON_UNSUPPORTED, node.Text(), " has no definition in the SDK");
-  return *op;
+  return op != nullptr ? *op : kUndefined;
 }
 
 // Whether the node is integer arithmetic on operands for which `is_known` holds.
@@ -70,6 +72,7 @@ std::vector<Stage> Stage::Split(const Context& context, Graph graph) {
     }
     nodes.push_back(id);
     if (CanEvaluate(graph, node, is_known)) evaluable[node.outputs.at(0)] = true;
+    if (&op == &kUndefined && id + 1 < std::ssize(graph.nodes)) finish();
   }
   if (stages.empty()) {  // The usual case, which needs no copy.
     Subgraph whole{{}, graph.inputs, graph.outputs};
@@ -106,6 +109,7 @@ Stage::Stage(const Context& context, Subgraph subgraph, std::optional<Wiring> wi
     const Weight& weight = graph().values[id].constant;
     if (!weight) continue;
     TensorInfo& info = constants_[id] = {weight.type(), weight.shape()};
+    if (info.type == TENON_STRING || ElementSize(info.type) == 0) continue;
     if (weight.byte_count() <= kMaxScalarBytes ||
         (decides_shape_[id] && info.count() <= kMaxEvaluatedElements)) {
       info.SetBytes(weight.Borrow(context));

@@ -1,6 +1,7 @@
 // Shapes are planned before a run, yet a shape can depend on data. A graph is therefore cut into
 // stages, in each of which all shapes follow from the inputs before any kernel runs. Most models
-// are one stage.
+// are one stage. A node that the SDK does not define ends its stage, and its kernel gives the
+// shapes of its outputs as it runs.
 
 #ifndef TENON_SDK_STAGE_H_
 #define TENON_SDK_STAGE_H_
@@ -15,8 +16,7 @@ namespace tenon::sdk {
 
 class Stage {
  public:
-  // `graph` is as compile gets it, and the SDK must define all of its operators. The stages are to
-  // run in order.
+  // `graph` is as compile gets it. The stages are to run in order.
   static std::vector<Stage> Split(const Context& context, Graph graph);
 
   const Subgraph& subgraph() const { return subgraph_; }
@@ -26,6 +26,11 @@ class Stage {
   // Whether a node is shape arithmetic, which Specialize computes and no kernel need run.
   bool IsEvaluated(NodeId node) const { return evaluated_[node]; }
 
+  // Whether only the run shows a value's type and shape. Specialize leaves it an undefined scalar.
+  bool IsLate(ValueId value) const {
+    return wiring_.producer[value] != kNoNode &&
+           FindOperator(graph().nodes[wiring_.producer[value]]) == nullptr;
+  }
   // Whether Specialize reads a value's contents.
   bool DecidesShape(ValueId value) const { return decides_shape_[value]; }
 

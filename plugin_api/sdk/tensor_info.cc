@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tenon/sdk/half.h"
+
 namespace tenon::sdk {
 namespace {
 
@@ -13,6 +15,15 @@ std::vector<Wide> Widen(const TensorInfo& info) {
   }
   std::vector<Wide> values(info.count());
   const std::byte* bytes = info.contents->data();
+  if (info.type == TENON_FLOAT16 || info.type == TENON_BFLOAT16) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      uint16_t bits = 0;
+      std::memcpy(&bits, bytes + i * sizeof(bits), sizeof(bits));
+      values[i] =
+          static_cast<Wide>(info.type == TENON_FLOAT16 ? FromHalf(bits) : FromBfloat16(bits));
+    }
+    return values;
+  }
   VisitNumber(info.type, [&]<class T>(T element) {
     for (size_t i = 0; i < values.size(); ++i) {
       std::memcpy(&element, bytes + i * sizeof(T), sizeof(T));

@@ -6,7 +6,6 @@ load("//plugins:version.bzl", "plugin_version")
 SKIPPED_TARGETS = [
     "HWY_ALL_SVE",
     "HWY_AVX10_2",
-    "HWY_AVX3_DL",
     "HWY_AVX3_SPR",
     "HWY_AVX3_ZEN4",
     "HWY_NEON_BF16",
@@ -15,22 +14,53 @@ SKIPPED_TARGETS = [
     "HWY_SSSE3",
 ]
 
-cc_library(
-    name = "simd",
-    srcs = glob(
-        ["simd/*.cc"],
-        exclude = ["simd/*_test.cc"],
-    ),
-    hdrs = ["simd/simd.h"],
-    copts = [
-        "-fno-stack-protector",
-        "-fomit-frame-pointer",
+[
+    cc_library(
+        name = name,
+        srcs = sources,
+        hdrs = ["simd/simd.h"],
+        copts = [
+            "-fno-stack-protector",
+            "-fomit-frame-pointer",
+        ],
+        local_defines = ["HWY_DISABLED_TARGETS=(%s)" % "|".join(SKIPPED_TARGETS + also_skipped)],
+        textual_hdrs = ["simd/vector-inl.h"],
+        deps = [
+            "//plugin_api/sdk",
+            "@libraries//:highway",
+        ],
+        alwayslink = True,
+    )
+    for name, sources, also_skipped in [
+        (
+            "simd",
+            glob(
+                ["simd/*.cc"],
+                exclude = ["simd/integer.cc"],
+            ),
+            ["HWY_AVX3_DL"],
+        ),
+        (
+            "integer_simd",
+            ["simd/integer.cc"],
+            [],
+        ),
+    ]
+]
+
+# RE2 takes longer to load than a whole warm start, so only RegexFullMatch loads this.
+cc_binary(
+    name = "libtenon-regex.so",
+    srcs = [
+        "regex/full_match.cc",
+        "regex/full_match.h",
     ],
-    local_defines = ["HWY_DISABLED_TARGETS=(%s)" % "|".join(SKIPPED_TARGETS)],
-    textual_hdrs = ["simd/vector-inl.h"],
+    linkopts = ["-Wl,-z,defs"],
+    linkshared = True,
+    visibility = ["//:__pkg__"],
     deps = [
-        "//plugin_api/sdk",
-        "@libraries//:highway",
+        "//plugin_api/abi",
+        "@libraries//:re2",
     ],
 )
 
@@ -39,8 +69,9 @@ cc_library(
     srcs = glob(
         [
             "*.cc",
-            "ops/*.cc",
-            "ops/*.h",
+            "ops/**/*.cc",
+            "ops/**/*.h",
+            "regex/*.h",
         ],
         exclude = [
             "plugin.cc",
@@ -48,7 +79,10 @@ cc_library(
         ],
     ),
     hdrs = glob(["*.h"]),
+    copts = ["-fvect-cost-model=dynamic"],
+    linkopts = ["-ldl"],
     deps = [
+        ":integer_simd",
         ":simd",
         "//plugin_api/sdk:planning",
     ],

@@ -14,13 +14,45 @@ class Constants::Loader {
   // Returns the mask of the inputs that it has packed.
   uint32_t operator()(const sdk::Node& node) {
     const auto* kernel = KernelFamily::Find(node);
+    if (kernel != nullptr && kernel->packer.form != nullptr) return Form(kernel->packer, node);
     if (kernel == nullptr || kernel->packer.pack == nullptr) return 0;
     const sdk::Weight& weight = graph_.values[node.inputs[kPackedInput]].constant;
-    if (weight && !TryTransform(kernel->packer, node, weight)) Pack(kernel->packer, node, weight);
+    if (!weight || sdk::WideType(weight.type()) != TENON_FLOAT32) return 0;
+    if (!TryTransform(kernel->packer, node, weight)) Pack(kernel->packer, node, weight);
     return 1 << kPackedInput;
   }
 
  private:
+  uint32_t Form(const Packer& packer, const sdk::Node& node) {
+    sdk::Node alone = node;
+    std::vector<sdk::TensorInfo> infos(node.inputs.size());
+    std::vector<sdk::Weight> sources;
+    for (size_t i = 0; i < infos.size(); ++i) {
+      alone.inputs[i] = sdk::kNoValue;
+      if ((packer.form_inputs >> i & 1) == 0 || node.inputs[i] == sdk::kNoValue) continue;
+      const sdk::Weight& weight = sources.emplace_back(graph_.values[node.inputs[i]].constant);
+      if (!weight) return 0;
+      infos[i] = {weight.type(), weight.shape()};
+      alone.inputs[i] = static_cast<sdk::ValueId>(i);
+    }
+    const WeightForm form = packer.form(machine_.simd, {alone, infos});
+    sdk::Blob blob = machine_.cache.GetOrPack(
+        context_, sources, form.recipe, form.byte_count,
+        [&](const sdk::Context& building, void* result) {
+          std::vector<Array> arrays(infos.size());
+          for (size_t i = 0, next = 0; i < infos.size(); ++i) {
+            if (alone.inputs[i] != sdk::kNoValue) {
+              arrays[i] = {infos[i].type, infos[i].shape,
+                           sources[next++].Borrow(building, sizeof(float))};
+            }
+          }
+          form.run(arrays, static_cast<std::byte*>(result), machine_.pool);
+        });
+    const std::scoped_lock lock(result_.mutex_);
+    result_.formed_[&node] = std::move(blob);
+    return packer.form_inputs;
+  }
+
   void Pack(const Packer& packer, const sdk::Node& node, const sdk::Weight& weight) {
     const Packing packing = packer.pack(machine_.simd, node, sdk::Layout::Dense(weight.shape()));
     const auto run = [&](const float* source, float* packed) {
@@ -47,8 +79,6 @@ class Constants::Loader {
   template <class Make>
   sdk::Blob Derive(const sdk::Weight& weight, const std::string& recipe, int64_t count,
                    const Make& make) {
-    sdk::Require(weight.type() == TENON_FLOAT32, "the weights are ", sdk::TypeName(weight.type()),
-                 ", not float32");
     {
       const std::scoped_lock lock(result_.mutex_);
       const auto known = result_.packed_.find({weight.abi(), recipe});
@@ -57,7 +87,11 @@ class Constants::Loader {
     return machine_.cache.GetOrPack(
         context_, {&weight, 1}, recipe, count * sizeof(float),
         [&](const sdk::Context& building, void* result) {
-          make(static_cast<const float*>(weight.Borrow(building, alignof(float))),
+          const Array source{weight.type(), weight.shape(),
+                             weight.Borrow(building, alignof(float))};
+          const std::vector<float> widened =
+              source.type != TENON_FLOAT32 ? source.Floats() : std::vector<float>{};
+          make(source.type != TENON_FLOAT32 ? widened.data() : source.As<float>(),
                static_cast<float*>(result));
         });
   }

@@ -24,10 +24,28 @@ class Constants {
     return found != packed_.end() ? found->second.get() : nullptr;
   }
 
+  // The result of the node's `form`, or null if one of its inputs is not constant.
+  const void* Formed(const sdk::Node& node) const {
+    const auto found = formed_.find(&node);
+    return found != formed_.end() ? found->second.get() : nullptr;
+  }
+
+  // What a node keeps for all shapes. The first plan that asks makes it.
+  template <class Make>
+  auto StateOf(const sdk::Node& node, const Make& make) const {
+    using State = decltype(make());
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<void>& state = states_[&node];
+    if (!state) state = std::make_shared<State>(make());
+    return std::static_pointer_cast<State>(state);
+  }
+
  private:
   class Loader;
 
-  std::mutex mutex_;  // For loading.
+  mutable std::mutex mutex_;  // For loading, and for the states.
+  mutable std::map<const sdk::Node*, std::shared_ptr<void>> states_;
+  std::map<const sdk::Node*, sdk::Blob> formed_;
   std::map<std::pair<const tenon_weight*, std::string>, sdk::Blob> packed_;
   sdk::PinnedWeights pinned_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/cpu/array.h"
 #include "plugins/cpu/simd/simd.h"
 #include "tenon/sdk/planning/strided_copy.h"
 
@@ -45,6 +46,15 @@ class Packing {
   int64_t element_count_ = 0;
   std::string recipe_;
   std::vector<Part> parts_;
+};
+
+// The bytes that a kernel makes of several of its inputs: once if they are constant.
+struct WeightForm {
+  std::string recipe;
+  int64_t byte_count;
+  // `inputs` is indexed as the node's are.
+  std::function<void(std::span<const Array> inputs, std::byte* result, const sdk::ThreadPool& pool)>
+      run;
 };
 
 // Arithmetic on constant weights that a faster method needs. Too slow to repeat in every run.

@@ -20,7 +20,8 @@ class Planner final : public sdk::Planner {
  public:
   Planner(const Machine& machine, const Constants& constants, const sdk::Stage& stage,
           std::span<const tenon_tensor> inputs)
-      : sdk::Planner(stage, inputs, constants.pinned(), machine.pool.thread_count()),
+      : sdk::Planner(stage, inputs, constants.pinned(), machine.pool.thread_count(),
+                     /*widens=*/true),
         simd_(machine.simd),
         constants_(constants) {}
 
@@ -32,6 +33,13 @@ class Planner final : public sdk::Planner {
   // The same input as the kernel's `transform` made it, if it did.
   std::optional<Tensor> Transformed(const sdk::Node& node);
 
+  // The bytes that the kernel's `form` makes.
+  Tensor Formed(const sdk::Node& node);
+  // Adds a step that arranges floats of this run, and gives them with Packing::batch() as the
+  // layout.
+  Tensor Pack(const Packing& packing, const Tensor& source);
+  const Constants& constants() const { return constants_; }
+
   using sdk::Planner::AddStep;
   template <class Run>
   void AddStep(Run run) {
@@ -42,6 +50,8 @@ class Planner final : public sdk::Planner {
 
   Tensor Activate(const sdk::Activation& function, const Tensor& x) override;
   Tensor Combine(sdk::Binary op, const Tensor& a, const Tensor& b) override;
+  // Between all types but strings. A float of 8 bits does not saturate.
+  Tensor Cast(const Tensor& x, sdk::ElementType type) override;
   // For float32 arithmetic. `result` may be `a` itself.
   void CombineInto(sdk::Binary op, const Tensor& a, const Tensor& b, const Tensor& result);
   void Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,

@@ -17,11 +17,12 @@ class CpuProvider final : public sdk::Provider {
 
   sdk::Verdict Claim(const sdk::Context& /*context*/, const sdk::Graph& graph,
                      const sdk::Node& node) override {
-    return KernelFamily::Claim(graph, node);
+    return KernelFamily::Claim(graph, node, /*widens=*/true);
   }
 
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
                                            sdk::HostGraph graph) override {
+    if (machine_.optimizes) FuseQuantizedUnits(graph);
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
       const auto constants = std::make_shared<const Constants>(context, machine_, stage.graph());
       return [this, &stage, constants](std::span<const tenon_tensor> inputs) {
@@ -43,7 +44,8 @@ class CpuProvider final : public sdk::Provider {
   Machine machine_;
 };
 
-constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset)};
+constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset), sdk::Opset("ai.onnx.ml", 5),
+                                   sdk::Opset("com.microsoft", 1)};
 
 constexpr tenon_option_spec kOptions[] = {
     sdk::OptionSpec("isa", "best",

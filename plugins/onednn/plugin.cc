@@ -26,11 +26,15 @@ class OnednnProvider final : public sdk::Provider {
 
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
                                            sdk::HostGraph graph) override {
+    // In a quantised model, an error of bfloat16's would move values by whole steps.
+    const bool quantizes = std::ranges::any_of(
+        graph.nodes, [](const sdk::Node& node) { return node.Is("QuantizeLinear"); });
+    const Machine* const machine = quantizes ? &exact_machine_ : &machine_;
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
-      const auto weights = std::make_shared<const Weights>(context, machine_, stage.graph());
-      return [this, &stage, weights](std::span<const tenon_tensor> inputs) {
-        Planner planner(machine_, *weights, stage, inputs);
-        return sdk::Lower<KernelFamily>(planner, machine_.optimizes,
+      const auto weights = std::make_shared<const Weights>(context, *machine, stage.graph());
+      return [machine, &stage, weights](std::span<const tenon_tensor> inputs) {
+        Planner planner(*machine, *weights, stage, inputs);
+        return sdk::Lower<KernelFamily>(planner, machine->optimizes,
                                         {PlanAttention, PlanConv, PlanMatMul});
       };
     });
@@ -44,10 +48,14 @@ class OnednnProvider final : public sdk::Provider {
                   .devices = {sdk::StrCat("host processor (", machine.description,
                                           machine.has_bfloat16 ? ", with bfloat16)" : ")")}}),
         host_(host),
-        machine_(machine) {}
+        machine_(machine),
+        exact_machine_(machine) {
+    exact_machine_.type = TENON_FLOAT32;
+  }
 
   sdk::Host host_;
   Machine machine_;
+  Machine exact_machine_;
 };
 
 constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset)};

@@ -32,7 +32,8 @@ std::string KnownFault(const sdk::Graph& graph, const sdk::Wiring& wiring, const
     // Splitting attention would cost most of the speed, and there the values carry a NaN on.
     const std::vector<sdk::NodeId>& users = wiring.users[node.outputs[0]];
     const bool is_attention = users.size() == 1 && graph.nodes[users[0]].Is("MatMul") &&
-                              !wiring.is_output[node.outputs[0]] && x.shape.size() >= 3;
+                              !wiring.is_output[node.outputs[0]] &&
+                              (!x.has_rank || x.shape.size() >= 3);
     return is_attention ? "" : "OpenVINO loses NaN in it";
   }
   if (node.Is("ReduceMax") || node.Is("ReduceMin")) {

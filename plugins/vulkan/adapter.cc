@@ -39,9 +39,11 @@ std::optional<CooperativeShape> FindCooperativeShape(const Api& api, const Adapt
   // The largest that leaves each subgroup a part of a 64 x 64 tile.
   const int limit = adapter.subgroup_size >= 32 ? 32 : 16;
   std::optional<CooperativeShape> best;
-  for (const auto& offer :
-       ListOf(VkCooperativeMatrixPropertiesKHR{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR},
-              api.GetPhysicalDeviceCooperativeMatrixPropertiesKHR, adapter.handle)) {
+  for (const auto& offer : ListOf(
+           VkCooperativeMatrixPropertiesKHR{
+               .sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR,
+               .scope = VK_SCOPE_SUBGROUP_KHR},
+           api.GetPhysicalDeviceCooperativeMatrixPropertiesKHR, adapter.handle)) {
     const CooperativeShape shape{static_cast<int>(offer.MSize), static_cast<int>(offer.NSize),
                                  static_cast<int>(offer.KSize)};
     const auto fits = [&](int size) { return size >= 8 && limit % size == 0; };

@@ -5,9 +5,10 @@ namespace tenon::vulkan {
 int Narrow(int64_t number) {
   // With room for the part of the last workgroup that lies past the end.
   constexpr int64_t kLimit = (int64_t{1} << 31) - (1 << 20);
-  if (std::abs(number) > kLimit)
+  if (std::abs(number) > kLimit) {
     sdk::Fail(TENON_UNSUPPORTED, "a tensor spans ", number, " elements, and the shaders count to ",
               kLimit);
+  }
   return static_cast<int>(number);
 }
 
@@ -35,9 +36,10 @@ std::vector<sdk::Layout> Coalesced(std::span<const Tensor> tensors, size_t kept)
     layouts[i].shape.insert(layouts[i].shape.end(), tail.shape.begin(), tail.shape.end());
     layouts[i].strides.insert(layouts[i].strides.end(), tail.strides.begin(), tail.strides.end());
   }
-  if (layouts[0].rank() > kMaxRank)
+  if (layouts[0].rank() > kMaxRank) {
     sdk::Fail(TENON_UNSUPPORTED, "the shaders take ", kMaxRank, " axes, and ", tensors[0].shape(),
               " has more");
+  }
   return layouts;
 }
 

@@ -19,6 +19,7 @@ const Chip* AttachedChip();
 
 // Its memory is private: an address is a number that the host cannot read through. Work goes into a
 // queue, which the device takes in order while the host goes on.
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class Device final : public tenon::sdk::DeviceMemory, public std::enable_shared_from_this<Device> {
  public:
   explicit Device(const Chip& chip);

@@ -31,9 +31,10 @@ class Loaded final : public sdk::Executable {
   }
 
   void Execute(const sdk::Context& /*context*/, const sdk::Run& run) override {
-    if (!device_)
+    if (!device_) {
       sdk::Fail(TENON_NOT_FOUND,
                 "the session was compiled for a simulated.target that is not attached");
+    }
     std::vector<const void*> buffers{program_.get(), arena_.get()};
     std::vector<std::shared_ptr<void>> temporary;
     for (size_t i = 0; i < run.input_count(); ++i) {
@@ -72,9 +73,10 @@ class Loaded final : public sdk::Executable {
 
 const Chip& TargetOf(std::string_view option) {
   if (option == "attached") {
-    if (AttachedChip() == nullptr)
+    if (AttachedChip() == nullptr) {
       sdk::Fail(TENON_NOT_FOUND,
                 "no device is attached; to compile without one, set simulated.target");
+    }
     return *AttachedChip();
   }
   const auto* const chip = std::ranges::find(kChips, option, &Chip::name);

@@ -93,9 +93,10 @@ std::vector<sdk::Verdict> JudgeNodes(const sdk::Context& context, const sdk::Gra
         std::ranges::all_of(nodes, [&](sdk::NodeId id) { return is_offered[id]; });
     const std::string objection =
         is_whole ? judge.Objection(unit) : "another provider has a part of its unit";
-    for (const sdk::NodeId id : nodes)
+    for (const sdk::NodeId id : nodes) {
       verdicts[id] = objection.empty() ? sdk::Verdict::Accept(unit.head + 1)
                                        : sdk::Verdict::Decline(objection);
+    }
   }
   const auto is_in_unit = [&](sdk::NodeId id) {
     return id != sdk::kNoNode && verdicts[id].group != 0;

@@ -58,18 +58,26 @@ def test_a_path_that_is_no_file(tmp_path):
     ("body", "x", "message"),
     [
         (
-            "y = Det(x)",
-            ones(2, 2),
-            r"no provider supports node 'y' \(Det\); cpu: no kernel for Det",
+            "y = ImageDecoder(x)",
+            np.uint8([1]),
+            r"no provider supports node 'y' \(ImageDecoder\); cpu: no kernel for ImageDecoder",
         ),
-        ("a = Det(x) y = Cos(a)", ones(2, 2), "2 nodes have no provider: Cos, Det"),
-        ("y = Exp(x)", np.ones(2), "input 0 is float64, but the Exp kernel takes float32"),
+        (
+            "a = ImageDecoder(x) y = acme.Frob(a)",
+            np.uint8([1]),
+            "2 nodes have no provider: ImageDecoder, acme.Frob",
+        ),
+        (
+            "y = Conv(x, x)",
+            np.ones((1, 1, 1)),
+            "input 0 is float64, but the Conv kernel takes float32",
+        ),
         ("y = acme.Frob(x)", ones(2), r"\(acme.Frob\); cpu: it does not know the domain 'acme'"),
     ],
 )
 def test_an_unsupported_operator(body, x, message):
     with pytest.raises(tenon.UnsupportedError, match=message):
-        run(body, {"x": x})
+        run(body, {"x": x}, opset=20)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ EXPECTED = r"float32\[batch, 1, 8, 8\]"
         (None, {"images": IMAGES[0]}, rf"'images' has shape \[1, 8, 8\], expected {EXPECTED}"),
         (None, {"images": ones(1, 1, 9, 8)}, rf"has shape \[1, 1, 9, 8\], expected {EXPECTED}"),
         (None, {"images": None}, "'images' is NoneType, expected an array of numbers"),
-        (None, {"images": np.array(["a"])}, "expected an array of numbers"),
+        (None, {"images": np.array(["a"])}, "has type string, expected float32"),
         (None, {"images": [[1], [1, 2]]}, "cannot use 'images' as a tensor"),
         (None, {0: IMAGES}, "0 is not a name"),
         (["logits"], {"images": IMAGES}, "no output 'logits'; it gives: 'probabilities'"),

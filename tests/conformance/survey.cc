@@ -39,8 +39,7 @@ void Ask(StrictHost& host, const Example& example, Finding& finding) {
   for (size_t i = 0; i < answers.size(); ++i) {
     if (answers[i].is_accepted) continue;
     const sdk::Node& node = graph.whole().nodes[i];
-    finding.declined_operators.insert(node.domain.empty() ? node.op_type
-                                                          : node.domain + '.' + node.op_type);
+    finding.declined_operators.insert(node.QualifiedOp());
     finding.outcome = {Status::kDeclined, sdk::StrCat(node.op_type, ": ", answers[i].reason)};
   }
 }

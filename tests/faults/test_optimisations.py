@@ -113,6 +113,109 @@ def test_folding_does_not_bloat(tmp_path, cache_dir):
     assert sum(path.stat().st_size for path in cache_dir.rglob("*.blob")) < 10_000
 
 
+def test_a_folded_tile_does_not_bloat(tmp_path, cache_dir):
+    proto = model(
+        "t = Tile(one, n) y = Add(x, t)", {"x": ones(1)}, "y", {"one": [1.0], "n": [2**24]}
+    )
+    assert (tenon.Session(save(proto, tmp_path / "m.onnx")).run(None, {"x": ones(1)})[0] == 2).all()
+    assert sum(path.stat().st_size for path in cache_dir.rglob("*.blob")) < 10_000
+
+
+def test_sharing_keeps_float16_apart(optimize):
+    inputs, constants = {"x": [1.0, 2.0], "h": np.float16([1, 2])}, {"a": 2.0, "b": np.float16(2)}
+    y, z = run("y = Mul(x, a) z = Mul(h, b)", inputs, "y z", constants, optimize=optimize)
+    assert (y.dtype, z.dtype, y.tolist(), z.tolist()) == ("f4", "f2", [2, 4], [2, 4])
+
+
+@pytest.mark.parametrize(
+    ("body", "x", "sign", "expected"),
+    [
+        ("y = MaxPool<kernel_shape=[2, 2]>(p)", -ones(2, 2), 1, [[0, 0, 0], [0, -1, 0], [0, 0, 0]]),
+        (
+            "y = AveragePool<kernel_shape=[2, 2]>(p)",
+            ones(2, 2),
+            1,
+            np.outer([0.5, 1, 0.5], [0.5, 1, 0.5]),
+        ),
+        ("y = Conv(p, w)", ramp(4, 4), -1, [[5, 6], [9, 10]]),
+    ],
+)
+def test_a_pad_is_not_a_windows_own(body, x, sign, expected, optimize):
+    constants = {"pads": sign * np.array([0, 0, 1, 1] * 2), "w": ones(1, 1, 1, 1)}
+    y = run(
+        f"p = Pad(x, pads) {body}",
+        {"x": x[None, None]},
+        "y",
+        constants,
+        opset=19,
+        optimize=optimize,
+    )
+    np.testing.assert_array_equal(y[0, 0], expected)
+
+
+def test_a_dropouts_mask_is_not_its_input(optimize):
+    y, mask, z = run(
+        "y, m = Dropout(x) z = Cast<to=1>(m)",
+        {"x": [0.0, -2, 3]},
+        "y m z",
+        opset=13,
+        optimize=optimize,
+    )
+    assert (y.tolist(), mask.tolist(), z.tolist()) == ([0, -2, 3], [True] * 3, [1, 1, 1])
+
+
+def test_a_scale_does_not_move_across_a_float16_product(optimize):
+    inputs = {"a": np.float16([[2**-10]]), "b": np.float16([[14000]])}
+    assert (
+        run("p = MatMul(a, b) y = Mul(p, k)", inputs, "y", {"k": np.float16(32)}, optimize=optimize)
+        == 437.5
+    )
+
+
+@pytest.mark.parametrize("source", ["x", "s"])
+def test_a_float16_variance_does_not_overflow(source, optimize):
+    x = np.float16([[300, -300] * 4])
+    constants = {"g": np.ones(8, "f2"), "b": np.zeros(8, "f2")}
+    y = run(
+        f"s = Add(x, z) y = LayerNormalization({source}, g, b)",
+        {"x": x, "z": 0 * x},
+        "y",
+        constants,
+        optimize=optimize,
+    )
+    np.testing.assert_array_equal(y, x / np.float16(300), strict=True)
+
+
+def test_branches_see_outer_initializers(optimize):
+    body = """y = If(c)<then_branch = t () => (float[2] p) { p = Add(x, k) },
+                        else_branch = e () => (float[2] q) { q = Sub(x, k) }>"""
+    for condition, expected in [(True, [11, 12]), (False, [9, 8])]:
+        y = run(
+            body, {"x": [10.0, 10.0], "c": condition}, "y", {"k": [1.0, 2.0]}, optimize=optimize
+        )
+        assert y.tolist() == expected
+
+
+def test_branches_keep_their_own_initializers(optimize):
+    def squeezing(name, axis):
+        return f"""{name} = If(c)<
+            then_branch = t () => (float[?, ?] p) <int64[1] ax = {{{axis}}}> {{
+                p = Squeeze(x, ax) }},
+            else_branch = e () => (float[?, ?, ?] q) {{ q = Identity(x) }}>"""
+
+    body = f"""s = Shape(x) n = Gather(s, zero) c = Equal(n, one)
+               {squeezing("y", 0)} {squeezing("z", 2)}"""
+    y, z = run(body, {"x": ramp(1, 3, 1)}, "y z", {"zero": 0, "one": 1}, optimize=optimize)
+    assert (y.tolist(), z.tolist()) == ([[0], [1], [2]], [[0, 1, 2]])
+
+
+def test_a_loops_input_hides_an_outer_name(optimize):
+    body = """y, z = Loop(n, go, b)<body = g (int64 i, bool c, float[1] b) =>
+                  (bool c, float[1] d, float[1] e) { d = Sub(a, b) e = Identity(d) }>"""
+    y, z = run(body, {}, "y z", {"a": [3.0], "b": [6.0], "n": 2, "go": True}, optimize=optimize)
+    assert (y.tolist(), z.tolist()) == ([6], [[-3], [6]])
+
+
 def test_integer_arithmetic_is_not_reordered(optimize):
     assert run(
         "d = Div(one, a) y = Mul(d, b)", {"a": [2], "b": [6]}, "y", {"one": 1}, optimize=optimize

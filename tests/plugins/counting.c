@@ -3,10 +3,11 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stddef.h>
-#include <sys/types.h>
+#include <sys/mman.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
+extern atomic_size_t allocated_bytes;
 EXPORTED atomic_size_t allocated_bytes;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for its own allocator.

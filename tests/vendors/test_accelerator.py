@@ -206,7 +206,7 @@ def test_sealing_for_static_shapes_needs_the_shapes(models, tmp_path):
 
 
 @pytest.mark.full
-def test_resnet18(tmp_path, record_property):
+def test_resnet18(tmp_path):
     resnet = MODELS["resnet18"]
     path = quantize(
         resnet.fetch(), tmp_path / "int8.onnx", [resnet.inputs(8, seed=1)], per_channel=True

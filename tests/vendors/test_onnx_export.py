@@ -136,8 +136,8 @@ def test_exporting_by_handle_copies_no_weight(tmp_path, proto):
 
 
 @pytest.mark.full
-def test_exporting_bert_allocates_under_five_megabytes(tmp_path, record_property):
+def test_exporting_bert_allocates_under_five_megabytes(tmp_path):
     allocated = allocated_by_export(MODELS["bert-base"].fetch(), tmp_path)
-    record_property("allocated", allocated)
+    print(f"{allocated} bytes")
     assert len(onnx.load(tmp_path / "by_handle.onnx", load_external_data=False).graph.node) > 400
     assert 0 < allocated < 5e6

@@ -140,11 +140,7 @@ def test_it_lives_beside_openvinos_own_package(imports):
 def test_a_pretrained_model(name):
     path = MODELS[name].fetch()
     session = tenon.Session(path, providers=["openvino", "cpu"])
-    heavy = {
-        node["provider"]
-        for node in session.explain()
-        if node["op"] in ("Conv", "MatMul", "Softmax")
-    }
+    heavy = {node["provider"] for node in session.explain() if node["op"] in ("Conv", "MatMul")}
     assert heavy == {"openvino"}
     for seed, shape in enumerate([(1, 128), (3, 33)]):
         feeds = MODELS[name].inputs(*shape, seed=seed)

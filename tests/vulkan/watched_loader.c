@@ -9,6 +9,8 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+// NOLINTBEGIN(misc-use-internal-linkage): the provider and the tests look these up by name.
+
 EXPORT _Atomic long submits, recordings, dispatches, device_bytes, filled_caches;
 
 // clang-format off
@@ -113,3 +115,4 @@ EXPORT PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char*
   WATCHED(INTERCEPT)
   return find(instance, name);
 }
+// NOLINTEND(misc-use-internal-linkage)

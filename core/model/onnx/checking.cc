@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/model/onnx/ordering.h"
+#include "core/model/onnx/result_types.h"
 #include "onnx/checker.h"
 #include "onnx/defs/schema.h"
 #include "onnx/inliner/inliner.h"
@@ -20,19 +21,20 @@ void NormalizeDomains(onnx::ModelProto& model) {
   for (onnx::OperatorSetIdProto& opset : *model.mutable_opset_import()) {
     if (opset.domain() == "ai.onnx") opset.clear_domain();
   }
-  for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node()) {
+  ForEachNode(*model.mutable_graph()->mutable_node(), [](onnx::NodeProto& node) {
     if (node.domain() == "ai.onnx") node.clear_domain();
-  }
+  });
 }
 
-Opsets CheckedOpsets(const onnx::ModelProto& model) {
+Opsets CheckedOpsets(onnx::ModelProto& model) {
   if (model.ir_version() > onnx::IR_VERSION) {
     sdk::Fail(TENON_UNSUPPORTED, "it has IR version ", model.ir_version(),
               ", but the newest that Tenon reads is ", static_cast<int>(onnx::IR_VERSION));
   }
   const auto& known = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   std::set<std::string> used;
-  for (const onnx::NodeProto& node : model.graph().node()) used.insert(node.domain());
+  ForEachNode(*model.mutable_graph()->mutable_node(),
+              [&](const onnx::NodeProto& node) { used.insert(node.domain()); });
   Opsets opsets;
   for (const onnx::OperatorSetIdProto& opset : model.opset_import()) {
     const auto range = known.find(opset.domain());
@@ -70,24 +72,25 @@ void AddDefault(onnx::NodeProto& node, const onnx::AttributeProto& attribute) {
 }
 
 // onnx's inference indexes by some of these unchecked, or after cutting them to 32 bits.
-void CheckAxes(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
+void CheckAxes(const onnx::NodeProto& node) {
   constexpr int64_t kMaxAxis = 1 << 15;
-  for (const onnx::NodeProto& node : nodes) {
-    for (const onnx::AttributeProto& attribute : node.attribute()) {
-      const std::string& name = attribute.name();
-      if (!node.domain().empty() || (name != "axis" && name != "batch_dims")) continue;
-      if (attribute.i() < (name == "axis" ? -kMaxAxis : 0) || attribute.i() > kMaxAxis) {
-        sdk::Fail(TENON_INVALID_MODEL, NodeText(node), ": ", name, " ", attribute.i(),
-                  " is out of range");
-      }
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    const std::string& name = attribute.name();
+    if (!node.domain().empty() || (name != "axis" && name != "batch_dims")) continue;
+    if (attribute.i() < (name == "axis" ? -kMaxAxis : 0) || attribute.i() > kMaxAxis) {
+      sdk::Fail(TENON_INVALID_MODEL, NodeText(node), ": ", name, " ", attribute.i(),
+                " is out of range");
     }
   }
 }
 
-// The inliner finds types only among the annotations.
-void AnnotateInitializers(onnx::GraphProto& graph) {
+// The inliner finds types only among the main graph's annotations.
+void Annotate(onnx::GraphProto& main, const onnx::GraphProto& graph) {
+  for (const auto* list : {&graph.input(), &graph.value_info(), &graph.output()}) {
+    if (&graph != &main) main.mutable_value_info()->MergeFrom(*list);
+  }
   for (const onnx::TensorProto& tensor : graph.initializer()) {
-    onnx::ValueInfoProto& value = *graph.add_value_info();
+    onnx::ValueInfoProto& value = *main.add_value_info();
     value.set_name(tensor.name());
     onnx::TypeProto::Tensor& type = *value.mutable_type()->mutable_tensor_type();
     type.set_elem_type(tensor.data_type());
@@ -110,7 +113,8 @@ std::map<OperatorId, ResolvedOperator> CheckNodes(onnx::ModelProto& model) {
     local_functions[{{function.domain(), function.name()}, function.overload()}] = &function;
   }
   std::map<OperatorId, ResolvedOperator> operators;
-  for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node()) {
+  ForEachNode(*model.mutable_graph()->mutable_node(), [&](onnx::NodeProto& node) {
+    CheckAxes(node);
     const auto opset = opsets.find(node.domain());
     if (opset == opsets.end()) {
       sdk::Fail(TENON_INVALID_MODEL, NodeText(node), " is in the domain '", node.domain(),
@@ -122,28 +126,32 @@ std::map<OperatorId, ResolvedOperator> CheckNodes(onnx::ModelProto& model) {
     if (schema == nullptr) {
       const auto function = local_functions.find({id, node.overload()});
       operators[id] = {opset->second, function != local_functions.end()};
-      if (function == local_functions.end()) continue;
-      for (const onnx::AttributeProto& attribute : function->second->attribute_proto()) {
+      if (function == local_functions.end()) return;
+      for (const onnx::AttributeProto& attribute : function->second->attribute_proto())
         AddDefault(node, attribute);
-      }
-      continue;
+      return;
     }
-    onnx::checker::check_node(node, context, scope);
+    // onnx's check of a nested graph would be as strict as that of a whole model.
+    if (std::ranges::any_of(node.attribute(), &onnx::AttributeProto::has_g)) {
+      schema->Verify(node);
+    } else {
+      onnx::checker::check_node(node, context, scope);
+    }
     const bool has_body = schema->HasFunction() || schema->HasContextDependentFunction();
     operators[id] = {schema->SinceVersion(), has_body};
-    if (!has_body) continue;
+    if (!has_body) return;
     for (const auto& [name, attribute] :
          std::map(schema->attributes().begin(), schema->attributes().end())) {
       AddDefault(node, attribute.default_value);
     }
-  }
+  });
   return operators;
 }
 
 void Infer(onnx::ModelProto& model, ReaderHost& host) {
   const auto infer = [&] {
     onnx::shape_inference::InferShapes(
-        model, onnx::OpSchemaRegistry::Instance(),
+        model, &SchemasForInference(),
         onnx::ShapeInferenceOptions(/*check_type_val=*/true, /*strict_mode_val=*/1));
   };
   try {
@@ -165,15 +173,20 @@ void Infer(onnx::ModelProto& model, ReaderHost& host) {
 }
 
 void Inline(onnx::ModelProto& model, const OperatorId& op) {
-  const int annotations = model.graph().value_info_size();
-  AnnotateInitializers(*model.mutable_graph());
+  onnx::GraphProto& graph = *model.mutable_graph();
+  const int annotations = graph.value_info_size();
+  graph.add_value_info();  // It also looks up the name of an input that is left out.
+  Annotate(graph, graph);
+  ForEachNode(*graph.mutable_node(), [&](const onnx::NodeProto& node) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) Annotate(graph, attribute.g());
+  });
+  const int added = graph.value_info_size() - annotations;
   // The inliner drops the definition, which another function's body may still call.
   const auto functions = model.functions();
   onnx::inliner::InlineSelectedFunctions(model, *onnx::inliner::FunctionIdSet::Create({op}),
                                          onnx::OpSchemaRegistry::Instance());
   *model.mutable_functions() = functions;
-  model.mutable_graph()->mutable_value_info()->DeleteSubrange(annotations,
-                                                              model.graph().initializer_size());
+  graph.mutable_value_info()->DeleteSubrange(annotations, added);
 }
 
 }  // namespace
@@ -183,14 +196,15 @@ std::map<OperatorId, ResolvedOperator> CheckAndInfer(onnx::ModelProto& model,
   NormalizeDomains(model);
   UpgradeOldInputs(model);
   onnx::checker::check_function_call_cycles(model);
-  for (const onnx::FunctionProto& function : model.functions()) CheckAxes(function.node());
+  for (onnx::FunctionProto& function : *model.mutable_functions())
+    ForEachNode(*function.mutable_node(), CheckAxes);
   // One operator at a time, so that the calls within its body get their defaults and types first.
   // One that stays is left to the providers to decline.
   std::vector<OperatorId> pending = request.inlined;
   for (const OperatorId* inlined = nullptr;;) {
     SortNodes(*model.mutable_graph());
     std::map<OperatorId, ResolvedOperator> operators = CheckNodes(model);
-    CheckAxes(model.graph().node());
+
     Infer(model, host);
     if (inlined != nullptr && operators.contains(*inlined))
       pending.erase(pending.begin() + (inlined - pending.data()));

@@ -57,9 +57,45 @@ std::string HeaderOf(const onnx::ModelProto& model) {
   return header.SerializeAsString();
 }
 
+// Before opset 7 these differ only in saying at which axis their second operand starts.
+void UpgradeOldNode(sdk::Graph& graph, sdk::Node& node) {
+  constexpr std::string_view kUpgraded[] = {"Add",     "And",   "BatchNormalization",
+                                            "Div",     "Equal", "Gemm",
+                                            "Greater", "Less",  "Mul",
+                                            "Or",      "Pow",   "PRelu",
+                                            "Sub",     "Xor"};
+  if (node.version >= 7 || !node.domain.empty() || std::ranges::count(kUpgraded, node.op_type) == 0)
+    return;
+  const sdk::Type& whole = graph.values[node.inputs[0]].type;
+  const sdk::Value part = graph.values[node.inputs[1]];
+  const int64_t axis = node.Int("axis", node.Is("PRelu") && part.type.shape.size() == 1 ? 1 : -1);
+  if (axis >= 0 && !(whole.has_rank && part.type.has_rank)) return;
+  node.version = 7;
+  sdk::Shape shape = part.type.shape;
+  sdk::Axes added;
+  while (axis >= 0 && axis + shape.size() < whole.shape.size()) {
+    added.push_back(std::ssize(shape));
+    shape.push_back(1);
+  }
+  if (added.empty()) return;
+  const auto aligned = static_cast<sdk::ValueId>(graph.values.size());
+  graph.values.push_back(
+      {sdk::StrCat(part.name, "#", aligned), sdk::Type::Tensor(part.type.element_type, shape)});
+  graph.nodes.push_back({node.name,
+                         "",
+                         "Unsqueeze",
+                         1,
+                         {std::exchange(node.inputs[1], aligned)},
+                         {aligned},
+                         {{"axes", added}}});
+}
+
 class Converter {
  public:
-  Converter(const onnx::GraphProto& graph, const TensorTable& tensors) : tensors_(tensors) {
+  // `bodies` gets the graphs that are nested in this one.
+  Converter(const onnx::GraphProto& graph, const std::map<OperatorId, ResolvedOperator>& operators,
+            const TensorTable& tensors, std::vector<sdk::Graph>& bodies)
+      : graph_(graph), operators_(operators), tensors_(tensors), bodies_(bodies) {
     for (const auto* list : {&graph.value_info(), &graph.output(), &graph.input()}) {
       for (const onnx::ValueInfoProto& value : *list) {
         if (value.has_type()) types_[value.name()] = &value.type();
@@ -67,6 +103,23 @@ class Converter {
     }
   }
 
+  // `captures` become the last inputs.
+  Model Convert(std::span<const sdk::Value> captures = {}) && {
+    std::vector<sdk::ValueId> outer;
+    for (const sdk::Value& value : captures)
+      model_.graph.values[outer.emplace_back(Define(value.name))].type = value.type;
+    AddInputsAndInitializers();
+    model_.graph.inputs.insert(model_.graph.inputs.end(), outer.begin(), outer.end());
+    for (const onnx::NodeProto& node : graph_.node()) AddNode(node);
+    for (const onnx::ValueInfoProto& output : graph_.output()) {
+      const sdk::ValueId id = ids_.at(output.name());
+      model_.graph.outputs.push_back(id);
+      model_.outputs.push_back({output.name(), model_.graph.values[id].type});
+    }
+    return std::move(model_);
+  }
+
+ private:
   sdk::ValueId Define(const std::string& name, sdk::Weight constant = {}) {
     if (name.empty()) return sdk::kNoValue;
     sdk::Type type;
@@ -79,51 +132,60 @@ class Converter {
     return ids_[name] = static_cast<sdk::ValueId>(model_.graph.values.size() - 1);
   }
 
-  void AddInputsAndInitializers(const onnx::ModelProto& proto) {
+  void AddInputsAndInitializers() {
     std::unordered_map<std::string_view, sdk::Weight> initializers;
-    for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
+    for (const onnx::TensorProto& tensor : graph_.initializer())
       initializers[tensor.name()] = tensors_.WeightOf(tensor);
-    }
-
-    for (const onnx::ValueInfoProto& input : proto.graph().input()) {
+    for (const onnx::ValueInfoProto& input : graph_.input()) {
       if (input.name().empty()) sdk::Fail(TENON_INVALID_MODEL, "an input has no name");
-      const auto initializer = initializers.find(input.name());
-      const bool has_default = initializer != initializers.end();
-
+      const auto initializer = initializers.extract(input.name());
       model_.graph.inputs.push_back(Define(input.name()));
-      model_.defaults.push_back(has_default ? initializer->second : sdk::Weight());
+      model_.defaults.push_back(initializer ? initializer.mapped() : sdk::Weight());
     }
-    for (const onnx::TensorProto& tensor : proto.graph().initializer()) {
-      if (!ids_.contains(tensor.name())) Define(tensor.name(), initializers[tensor.name()]);
+    for (const onnx::TensorProto& tensor : graph_.initializer()) {
+      if (const auto initializer = initializers.extract(tensor.name()))
+        Define(tensor.name(), initializer.mapped());
     }
   }
 
-  void AddNode(const onnx::NodeProto& proto, int64_t version) {
+  void AddNode(const onnx::NodeProto& proto) {
     if (proto.op_type() == "Constant" && proto.domain().empty() && proto.output_size() == 1) {
       Define(proto.output(0), ConstantOf(proto));
       return;
     }
-    sdk::Node node{NodeName(proto), proto.domain(), proto.op_type(), version};
-    for (const std::string& input : proto.input()) {
+    sdk::Node node{NodeName(proto), proto.domain(), proto.op_type(),
+                   operators_.at({proto.domain(), proto.op_type()}).version};
+    for (const std::string& input : proto.input())
       node.inputs.push_back(input.empty() ? sdk::kNoValue : ids_.at(input));
-    }
+    if (std::ranges::any_of(proto.attribute(), &AttributeProto::has_g)) AddBodies(proto, node);
     for (const std::string& output : proto.output()) node.outputs.push_back(Define(output));
     for (const AttributeProto& attribute : proto.attribute()) {
-      node.attributes.push_back(ConvertAttribute(proto, attribute));
+      // The output's type says what Optional's attribute does.
+      if (!attribute.has_g() && !attribute.has_tp())
+        node.attributes.push_back(ConvertAttribute(proto, attribute));
     }
+    UpgradeOldNode(model_.graph, node);
     model_.graph.nodes.push_back(std::move(node));
   }
 
-  Model Finish(const onnx::GraphProto& graph) && {
-    for (const onnx::ValueInfoProto& output : graph.output()) {
-      const sdk::ValueId id = ids_.at(output.name());
-      model_.graph.outputs.push_back(id);
-      model_.outputs.push_back({output.name(), model_.graph.values[id].type});
+  // In the order of their attributes' names.
+  void AddBodies(const onnx::NodeProto& proto, sdk::Node& node) {
+    std::vector<sdk::Value> captures;
+    for (const std::string& name : CapturesOf(proto))
+      captures.push_back(model_.graph.values[node.inputs.emplace_back(ids_.at(name))]);
+    std::map<std::string_view, const onnx::GraphProto*> graphs;
+    for (const AttributeProto& attribute : proto.attribute()) {
+      if (attribute.has_g()) graphs[attribute.name()] = &attribute.g();
     }
-    return std::move(model_);
+    std::vector<int64_t> indices;
+    for (const auto& [name, graph] : graphs) {
+      bodies_.push_back(Converter(*graph, operators_, tensors_, bodies_).Convert(captures).graph);
+      indices.push_back(std::ssize(bodies_) - 1);
+    }
+    node.attributes = {{kBodiesAttribute, indices},
+                       {kCapturesAttribute, std::vector<int64_t>{std::ssize(captures)}}};
   }
 
- private:
   sdk::Attribute ConvertAttribute(const onnx::NodeProto& node, const AttributeProto& proto) const {
     const std::string& name = proto.name();
     switch (proto.type()) {
@@ -170,12 +232,19 @@ class Converter {
       tensor.set_data_type(onnx::TensorProto::FLOAT);
       tensor.mutable_float_data()->Assign(floats->begin(), floats->end());
     }
-    if (attribute.name().ends_with('s'))
-      tensor.add_dims(tensor.int64_data_size() + tensor.float_data_size());
+    if (const auto* texts = std::get_if<std::vector<std::string>>(&value.values))
+      tensor.mutable_string_data()->Assign(texts->begin(), texts->end());
+    if (attribute.name().ends_with('s')) {
+      tensor.add_dims(tensor.int64_data_size() + tensor.float_data_size() +
+                      tensor.string_data_size());
+    }
     return tensors_.WeightOf(tensor);
   }
 
+  const onnx::GraphProto& graph_;
+  const std::map<OperatorId, ResolvedOperator>& operators_;
   const TensorTable& tensors_;
+  std::vector<sdk::Graph>& bodies_;
   std::unordered_map<std::string_view, const onnx::TypeProto*> types_;
   std::unordered_map<std::string_view, sdk::ValueId> ids_;
   Model model_;
@@ -186,12 +255,9 @@ class Converter {
 Model ConvertModel(const onnx::ModelProto& proto,
                    const std::map<OperatorId, ResolvedOperator>& operators,
                    const TensorTable& tensors) {
-  Converter converter(proto.graph(), tensors);
-  converter.AddInputsAndInitializers(proto);
-  for (const onnx::NodeProto& node : proto.graph().node()) {
-    converter.AddNode(node, operators.at({node.domain(), node.op_type()}).version);
-  }
-  Model model = std::move(converter).Finish(proto.graph());
+  std::vector<sdk::Graph> bodies;
+  Model model = Converter(proto.graph(), operators, tensors, bodies).Convert();
+  model.bodies = std::move(bodies);
   model.header = HeaderOf(proto);
   for (const auto& [id, resolved] : operators) {
     if (resolved.has_body) model.functions.push_back(id);

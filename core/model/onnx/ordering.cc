@@ -18,7 +18,38 @@ std::string NodeText(const onnx::NodeProto& node) {
   return sdk::Node{NodeName(node), node.domain(), node.op_type()}.Text();
 }
 
-void SortNodes(onnx::GraphProto& graph) {
+void ForEachNode(Nodes& nodes, const std::function<void(onnx::NodeProto&)>& visit) {
+  for (onnx::NodeProto& node : nodes) {
+    visit(node);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) ForEachNode(*attribute.mutable_g()->mutable_node(), visit);
+    }
+  }
+}
+
+std::set<std::string> CapturesOf(const onnx::NodeProto& node) {
+  std::set<std::string> captures;
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (!attribute.has_g()) continue;
+    const onnx::GraphProto& body = attribute.g();
+    std::set<std::string> used;
+    for (const onnx::ValueInfoProto& output : body.output()) used.insert(output.name());
+    for (const onnx::NodeProto& inner : body.node()) {
+      used.insert(inner.input().begin(), inner.input().end());
+      used.merge(CapturesOf(inner));
+    }
+    for (const onnx::ValueInfoProto& input : body.input()) used.erase(input.name());
+    for (const onnx::TensorProto& tensor : body.initializer()) used.erase(tensor.name());
+    for (const onnx::NodeProto& inner : body.node()) {
+      for (const std::string& output : inner.output()) used.erase(output);
+    }
+    captures.merge(used);
+  }
+  captures.erase("");
+  return captures;
+}
+
+void SortNodes(onnx::GraphProto& graph, const std::set<std::string>& outer_names) {
   if (graph.sparse_initializer_size() != 0)
     sdk::Fail(TENON_UNSUPPORTED, "sparse initializers are not supported");
   constexpr int kGiven = -1;
@@ -33,15 +64,11 @@ void SortNodes(onnx::GraphProto& graph) {
     producers.emplace(tensor.name(), kGiven);
   for (int id = 0; id < graph.node_size(); ++id) {
     const onnx::NodeProto& node = graph.node(id);
-    for (const onnx::AttributeProto& attribute : node.attribute()) {
-      if (!attribute.has_g() && attribute.graphs_size() == 0) continue;
-      sdk::Fail(TENON_UNSUPPORTED, NodeText(node),
-                " has a nested graph, and control flow is not supported");
-    }
     for (const std::string& output : node.output()) {
       if (!output.empty()) define(output, id);
     }
   }
+  for (const std::string& name : outer_names) producers.emplace(name, kGiven);
   const auto producer_of = [&](const std::string& name, const auto& user) {
     const auto found = producers.find(name);
     if (found == producers.end()) {
@@ -57,12 +84,18 @@ void SortNodes(onnx::GraphProto& graph) {
   std::vector<int> waiting(graph.node_size());
   std::vector<std::vector<int>> users(graph.node_size());
   for (int id = 0; id < graph.node_size(); ++id) {
-    for (const std::string& input : graph.node(id).input()) {
+    const auto wait_for = [&](const std::string& input) {
       const int producer =
           input.empty() ? kGiven : producer_of(input, [&] { return NodeText(graph.node(id)); });
-      if (producer == kGiven) continue;
+      if (producer == kGiven) return;
       users[producer].push_back(id);
       ++waiting[id];
+    };
+    const std::set<std::string> captures = CapturesOf(graph.node(id));
+    std::ranges::for_each(graph.node(id).input(), wait_for);
+    std::ranges::for_each(captures, wait_for);
+    for (onnx::AttributeProto& attribute : *graph.mutable_node(id)->mutable_attribute()) {
+      if (attribute.has_g()) SortNodes(*attribute.mutable_g(), captures);
     }
     if (waiting[id] == 0) ready.push(id);
   }

@@ -66,6 +66,7 @@ void CutToPart(onnx::ModelProto& model, const ReadRequest& request, const PartRe
     if (std::ranges::none_of(node.output(), is_wanted)) continue;
     kept.insert(&node);
     needed.insert(node.input().begin(), node.input().end());
+    needed.merge(CapturesOf(node));
   }
 
   const auto is_unused = [&](const auto& value) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/model/onnx/ordering.h"
 #include "core/model/onnx/scanner.h"
 #include "tenon/sdk/stage.h"
+#include "tenon/sdk/strings.h"
 
 namespace tenon::core {
 namespace {
@@ -23,10 +25,6 @@ void RequireOf(const TensorProto& tensor, bool condition, const Parts&... parts)
 TensorHeader HeaderOf(const TensorProto& tensor) {
   TensorHeader header{
       tensor.name(), tensor.data_type(), {tensor.dims().begin(), tensor.dims().end()}};
-  if (header.type == TENON_STRING) {
-    sdk::Fail(TENON_UNSUPPORTED, "tensor '", tensor.name(),
-              "' holds strings, which are not supported");
-  }
   RequireOf(tensor, sdk::ElementBits(header.type) != 0, "has the unknown element type ",
             header.type);
   try {
@@ -77,18 +75,19 @@ std::string ListedBytes(const TensorProto& tensor) {
 }  // namespace
 
 void ForEachTensor(onnx::ModelProto& model, const std::function<void(TensorProto&, bool)>& visit) {
-  const auto visit_nodes = [&](google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes) {
-    for (onnx::NodeProto& node : nodes) {
-      for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-        if (attribute.has_t()) visit(*attribute.mutable_t(), false);
-        for (TensorProto& tensor : *attribute.mutable_tensors()) visit(tensor, false);
-      }
+  const auto visit_node = [&](onnx::NodeProto& node) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_t()) visit(*attribute.mutable_t(), false);
+      for (TensorProto& tensor : *attribute.mutable_tensors()) visit(tensor, false);
+      if (!attribute.has_g()) continue;
+      for (TensorProto& tensor : *attribute.mutable_g()->mutable_initializer())
+        visit(tensor, false);
     }
   };
   for (TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) visit(tensor, true);
-  visit_nodes(*model.mutable_graph()->mutable_node());
+  ForEachNode(*model.mutable_graph()->mutable_node(), visit_node);
   for (onnx::FunctionProto& function : *model.mutable_functions())
-    visit_nodes(*function.mutable_node());
+    ForEachNode(*function.mutable_node(), visit_node);
 }
 
 void TensorTable::Adopt(onnx::ModelProto& model) {
@@ -100,6 +99,7 @@ void TensorTable::Adopt(TensorProto& tensor, bool is_initializer) {
   const TensorHeader header = HeaderOf(tensor);
   sdk::Weight weight = is_initializer ? host_.Supplied(header) : sdk::Weight();
   if (!weight) weight = MakeWeight(tensor, header);
+  if (header.type == TENON_STRING) return;
 
   tensor.Clear();
   tensor.set_name(header.name);
@@ -130,6 +130,11 @@ sdk::Weight TensorTable::WeightOf(const TensorProto& tensor) const {
 }
 
 sdk::Weight TensorTable::MakeWeight(const TensorProto& tensor, const TensorHeader& header) const {
+  if (header.type == TENON_STRING) {
+    RequireOf(tensor, tensor.string_data_size() == sdk::ElementCount(header.shape), "has ",
+              tensor.string_data_size(), " strings, but its shape is ", header.shape);
+    return host_.Copied(header, sdk::PackStrings(tensor.string_data()));
+  }
   const size_t expected = sdk::ByteCount(header.type, header.shape);
   const auto require_size = [&](size_t actual) {
     RequireOf(tensor, actual == expected, "has ", actual, " bytes, but ",

@@ -9,7 +9,8 @@
 
 namespace tenon::core {
 
-// Calls `visit(tensor, is_initializer)` for each tensor of the main graph and the functions.
+// Calls `visit(tensor, is_initializer)` for each tensor of all graphs and functions. Only those
+// of the main graph count as initializers.
 void ForEachTensor(onnx::ModelProto& model,
                    const std::function<void(onnx::TensorProto&, bool)>& visit);
 

@@ -13,9 +13,10 @@ void WriteValue(const sdk::Value& value, onnx::ValueInfoProto& proto) {
   proto.set_name(value.name);
   const sdk::Type& type = value.type;
   if (type.kind == TENON_KIND_UNKNOWN) return;
-  if (type.kind != TENON_KIND_TENSOR)
+  if (type.kind != TENON_KIND_TENSOR) {
     sdk::Fail(TENON_UNSUPPORTED, "'", value.name, "' is ", type.Text(),
               ", and only tensors can be exported");
+  }
   onnx::TypeProto::Tensor& tensor = *proto.mutable_type()->mutable_tensor_type();
   tensor.set_elem_type(type.element_type);
   if (!type.has_rank) return;

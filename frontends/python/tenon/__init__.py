@@ -16,6 +16,14 @@ from tenon._values import ValueInfo
 
 __version__ = _native.version()
 
+
+def __getattr__(name: str) -> object:
+    # It imports onnx, which is slow and optional.
+    if name == "backend":
+        return __import__("tenon.backend", fromlist=["prepare"])
+    raise AttributeError(f"module 'tenon' has no attribute {name!r}")
+
+
 __all__ = [
     "DeviceTensor",
     "Error",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tenon._native import TypeDescription, ValueDescription
 
-_SEQUENCE, _MAP, _OPTIONAL = 2, 3, 4
+SEQUENCE, MAP, OPTIONAL = 2, 3, 4
 _ONNX_NAMES = {"float32": "float", "float64": "double"}
 
 
@@ -29,5 +29,5 @@ def _type_text(description: TypeDescription) -> str:
     element = _ONNX_NAMES.get(element, element)
     if contained is None:
         return f"tensor({element})"
-    prefix = {_SEQUENCE: "seq(", _MAP: f"map({element},", _OPTIONAL: "optional("}[kind]
+    prefix = {SEQUENCE: "seq(", MAP: f"map({element},", OPTIONAL: "optional("}[kind]
     return f"{prefix}{_type_text(contained)})"

@@ -61,6 +61,11 @@ std::vector<int64_t> EvaluateWhere(const Call& call, const TensorInfo& output) {
   return result;
 }
 
+Outputs InferBroadcast(const Call& call) {
+  call.RequireSameTypes();
+  return {{call[0].type, BroadcastInputs(call)}};
+}
+
 constexpr Operator Broadcasting(std::string_view op_type, int64_t oldest_version) {
   return {op_type, oldest_version, InferBinary, 0, EvaluateBinary};
 }
@@ -82,6 +87,14 @@ const OperatorFamily kBinaryFamily{
     Broadcasting("Sub", 7),
     Broadcasting("Sum", 6),
     Broadcasting("Xor", 7),
+    {"BitShift", 11, InferBroadcast},
+    {"BitwiseAnd", 18, InferBroadcast},
+    {"BitwiseOr", 18, InferBroadcast},
+    {"BitwiseXor", 18, InferBroadcast},
+    {"Mean", 6, InferBroadcast},
+    {"Mod", 10, InferBroadcast},
+    {"PRelu", 7, InferBroadcast},
+    {"StringConcat", 20, InferBroadcast},
     {"Where", 9, InferWhere, 0, EvaluateWhere},
 };
 

@@ -79,6 +79,14 @@ Outputs InferGatherElements(const Call& call) {
   return {{call[0].type, indices}};
 }
 
+Outputs InferScatterElements(const Call& call) {
+  const TensorInfo updates = InferGatherElements(call)[0];
+  Require(call[2].type == updates.type && call[2].shape == updates.shape, "the updates are ",
+          TypeName(call[2].type), call[2].shape, ", expected ", TypeName(updates.type),
+          updates.shape);
+  return SameAsInput(call);
+}
+
 Outputs InferGatherND(const Call& call) {
   const Shape& data = call[0].shape;
   const Shape& indices = IndicesShape(call);
@@ -92,7 +100,31 @@ Outputs InferGatherND(const Call& call) {
   return {{call[0].type, shape}};
 }
 
+Outputs InferScatterND(const Call& call) {
+  const TensorInfo updates = InferGatherND(call)[0];
+  Require(call[2].type == updates.type && call[2].shape == updates.shape, "the updates are ",
+          TypeName(call[2].type), call[2].shape, ", expected ", TypeName(updates.type),
+          updates.shape);
+  return SameAsInput(call);
+}
+
+Outputs InferTensorScatter(const Call& call) {
+  Shape shape = call[1].shape;
+  const int64_t axis = NormalizeAxis(call.node.Int("axis", -2), shape.size());
+  const bool fits = axis > 0 && call[0].rank() == shape.size() &&
+                    std::exchange(shape[axis], call[0].shape[axis]) <= call[0].shape[axis];
+  Require(fits && shape == call[0].shape && call[0].type == call[1].type, "the update ",
+          call[1].shape, " does not fit the cache ", call[0].shape, " on axis ", axis);
+  Require(!call.Has(2) || call[2].shape == Shape{shape[0]}, "write_indices must have shape [",
+          shape[0], "]");
+  return SameAsInput(call);
+}
+
 const OperatorFamily kIndexingFamily{
+    {"Scatter", 9, InferScatterElements},
+    {"ScatterElements", 11, InferScatterElements},
+    {"ScatterND", 11, InferScatterND},
+    {"TensorScatter", 24, InferTensorScatter},
     {"Concat", 4, InferConcat, 0, EvaluateConcat},
     {"Gather", 1, InferGather, 0, EvaluateGather},
     {"GatherElements", 11, InferGatherElements},

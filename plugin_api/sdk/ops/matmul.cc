@@ -12,20 +12,39 @@ Layout Matrices(const Node& node, const Layout& operand, bool transpose, bool ve
   return vector_is_column ? row.Select(Axes{1, 0}) : row;
 }
 
+Shape ResultShape(const Call& call) {
+  const TensorInfo& b = call[WeightsInput(call.node)];
+  Shape shape = ProductShape(LeftMatrices(call.node, Layout::Dense(call[0].shape)).shape,
+                             RightMatrices(call.node, Layout::Dense(b.shape)).shape);
+  if (call[0].rank() == 1) shape.erase(shape.end() - 2);
+  if (b.rank() == 1) shape.pop_back();
+  return shape;
+}
+
 Outputs InferProduct(const Call& call) {
   call.RequireSameTypes();
-  Shape shape = ProductShape(LeftMatrices(call.node, Layout::Dense(call[0].shape)).shape,
-                             RightMatrices(call.node, Layout::Dense(call[1].shape)).shape);
+  const Shape shape = ResultShape(call);
   if (call.Has(2)) {
     Require(BroadcastsTo(call[2].shape, shape), "C has shape ", call[2].shape,
             ", which does not broadcast to ", shape);
   }
-  if (call[0].rank() == 1) shape.erase(shape.end() - 2);
-  if (call[1].rank() == 1) shape.pop_back();
   return {{call[0].type, shape}};
 }
 
-const OperatorFamily kProductFamily{{"Gemm", 7, InferProduct}, {"MatMul", 1, InferProduct}};
+template <ElementType kType>
+Outputs InferProductIn(const Call& call) {
+  return {{kType, ResultShape(call)}};
+}
+
+Outputs InferQuantizedProduct(const Call& call) { return {{call[7].type, ResultShape(call)}}; }
+
+const OperatorFamily kProductFamily{
+    {"com.microsoft.DynamicQuantizeMatMul", 1, InferProductIn<TENON_FLOAT32>},
+    {"com.microsoft.MatMulIntegerToFloat", 1, InferProductIn<TENON_FLOAT32>},
+    {"MatMulInteger", 10, InferProductIn<TENON_INT32>},
+    {"QLinearMatMul", 10, InferQuantizedProduct},
+    {"Gemm", 7, InferProduct},
+    {"MatMul", 1, InferProduct}};
 
 }  // namespace
 

@@ -48,7 +48,12 @@ Outputs InferInstanceNorm(const Call& call) {
 const OperatorFamily kNormalizationFamily{
     {"InstanceNormalization", 6, InferInstanceNorm},
     {"BatchNormalization", 7, InferBatchNorm},
-    {"LayerNormalization", 17, InferLayerNorm},
+    {"Hardmax", 1, InferSoftmax},
+    {"LayerNormalization", 1,
+     InferLayerNorm},  // ONNX Runtime's tools write it into older opsets too.
+    {"LogSoftmax", 1, InferSoftmax},
+    {"LpNormalization", 1, SameAsInput},
+    {"LRN", 1, SameAsInput},
     {"Softmax", 1, InferSoftmax},
 };
 

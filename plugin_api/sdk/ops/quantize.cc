@@ -4,7 +4,7 @@ namespace tenon::sdk {
 namespace {
 
 void CheckQuantization(const Call& call) {
-  if (call.node.Int("block_size", 0) == 0) QuantizationShape(call);
+  QuantizationShape(call);
   if (!call.Has(2)) return;
   Require(call[2].count() == call[1].count(), "the zero point is ", call[2].shape,
           ", and the scale ", call[1].shape);
@@ -27,7 +27,12 @@ Outputs InferDequantize(const Call& call) {
   return {{wanted != TENON_UNDEFINED ? wanted : call[1].type, call[0].shape}};
 }
 
+Outputs InferDynamicQuantize(const Call& call) {
+  return {{TENON_UINT8, call[0].shape}, {TENON_FLOAT32}, {TENON_UINT8}};
+}
+
 const OperatorFamily kQuantizeOperators{
+    {"DynamicQuantizeLinear", 11, InferDynamicQuantize},
     {"DequantizeLinear", 10, InferDequantize},
     {"QuantizeLinear", 10, InferQuantize},
 };
@@ -37,6 +42,13 @@ const OperatorFamily kQuantizeOperators{
 Shape QuantizationShape(const Call& call) {
   if (call[1].count() == 1) return {};
   const int64_t axis = NormalizeAxis(call.node.Int("axis", 1), call[0].rank());
+  if (const int64_t block = call.node.Int("block_size", 0); block != 0) {
+    Shape blocks = call[0].shape;
+    Require(block > 0 && block <= kMaxElements, "block_size is ", block);
+    blocks[axis] = DivideUp(blocks[axis], block);
+    Require(call[1].shape == blocks, "the scale is ", call[1].shape, ", expected ", blocks);
+    return blocks;
+  }
   Shape shape(call[0].rank() - axis, 1);
   shape[0] = call[0].shape[axis];
   Require(call[1].shape == Shape{shape[0]}, "the scale is ", call[1].shape,

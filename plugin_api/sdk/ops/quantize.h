@@ -6,7 +6,8 @@
 
 namespace tenon::sdk {
 
-// The shape in which the scale and the zero point broadcast to the first input.
+// The shape in which the scale and the zero point broadcast to the first input, or with a
+// block_size, to its blocks.
 Shape QuantizationShape(const Call& call);
 
 }  // namespace tenon::sdk

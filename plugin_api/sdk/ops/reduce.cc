@@ -1,5 +1,7 @@
 #include "tenon/sdk/ops/reduce.h"
 
+#include <utility>
+
 namespace tenon::sdk {
 namespace {
 
@@ -13,10 +15,43 @@ Outputs InferReduce(const Call& call) {
   return {{call[0].type, shape}};
 }
 
+Outputs InferExtremePosition(const Call& call) {
+  Shape shape = call[0].shape;
+  const int64_t axis = NormalizeAxis(call.node.Int("axis", 0), shape.size());
+  Require(std::exchange(shape[axis], 1) != 0 || ElementCount(shape) == 0, "axis ", axis,
+          " is empty");
+  if (call.node.Int("keepdims", 1) == 0) shape.erase(shape.begin() + axis);
+  return {{TENON_INT64, shape}};
+}
+
+Outputs InferTopK(const Call& call) {
+  Shape shape = call[0].shape;
+  const int64_t count = call.Has(1) ? call.Int(1) : call.node.Int("k", 0);
+  const int64_t size =
+      std::exchange(shape[NormalizeAxis(call.node.Int("axis", -1), shape.size())], count);
+  Require(count >= 0 && count <= size, "k is ", count, ", and the axis has ", size, " elements");
+  return {{call[0].type, shape}, {TENON_INT64, shape}};
+}
+
 const OperatorFamily kReduceFamily{
-    {"GlobalAveragePool", 1, InferReduce}, {"GlobalMaxPool", 1, InferReduce},
-    {"ReduceMax", 1, InferReduce, 0b10},   {"ReduceMean", 1, InferReduce, 0b10},
-    {"ReduceMin", 1, InferReduce, 0b10},   {"ReduceSum", 1, InferReduce, 0b10},
+    {"ArgMax", 1, InferExtremePosition},
+    {"ArgMin", 1, InferExtremePosition},
+    {"CumProd", 26, SameAsInput},
+    {"CumSum", 11, SameAsInput},
+    {"GlobalLpPool", 2, InferReduce},
+    {"ReduceL1", 1, InferReduce, 0b10},
+    {"ReduceL2", 1, InferReduce, 0b10},
+    {"ReduceLogSum", 1, InferReduce, 0b10},
+    {"ReduceLogSumExp", 1, InferReduce, 0b10},
+    {"ReduceProd", 1, InferReduce, 0b10},
+    {"ReduceSumSquare", 1, InferReduce, 0b10},
+    {"TopK", 1, InferTopK, 0b10},
+    {"GlobalAveragePool", 1, InferReduce},
+    {"GlobalMaxPool", 1, InferReduce},
+    {"ReduceMax", 1, InferReduce, 0b10},
+    {"ReduceMean", 1, InferReduce, 0b10},
+    {"ReduceMin", 1, InferReduce, 0b10},
+    {"ReduceSum", 1, InferReduce, 0b10},
 };
 
 }  // namespace
@@ -24,6 +59,7 @@ const OperatorFamily kReduceFamily{
 Reduction ReductionOf(const Node& node) {
   if (node.Is("ReduceMean") || node.Is("GlobalAveragePool")) return Reduction::kMean;
   if (node.Is("ReduceMax") || node.Is("GlobalMaxPool")) return Reduction::kMax;
+  if (node.Is("ReduceProd")) return Reduction::kProduct;
   return node.Is("ReduceMin") ? Reduction::kMin : Reduction::kSum;
 }
 

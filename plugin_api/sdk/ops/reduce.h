@@ -10,7 +10,7 @@
 
 namespace tenon::sdk {
 
-enum class Reduction : uint8_t { kSum, kMean, kMax, kMin };
+enum class Reduction : uint8_t { kSum, kMean, kMax, kMin, kProduct };
 
 Reduction ReductionOf(const Node& node);
 

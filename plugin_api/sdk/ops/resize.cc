@@ -26,7 +26,11 @@ std::string Choice(const Node& node, const char* attribute,
   return choice;
 }
 
+// Upsample, and Resize before opset 11.
+bool IsOldResize(const Node& node) { return node.version < 11; }
+
 std::string CoordinateMode(const Node& node) {
+  if (IsOldResize(node)) return "asymmetric";
   return Choice(node, "coordinate_transformation_mode",
                 {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
                  "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"});
@@ -40,7 +44,9 @@ std::vector<ResizedAxis> ResizedAxes(const Call& call) {
     return call.Has(input) && call[input].count() != 0 ? call[input].Doubles()
                                                        : std::vector<double>{};
   };
-  const std::vector<double> scales = operand(2);
+  std::vector<double> scales = operand(IsOldResize(call.node) ? 1 : 2);
+  if (const auto* given = call.node.Find<float>("scales"))
+    scales.assign(given->begin(), given->end());
   const std::vector<double> sizes = operand(3);
   Require(scales.empty() != sizes.empty() && scales.size() + sizes.size() == listed.size(),
           "it needs either scales or sizes, one for each of the axes ", listed);
@@ -113,7 +119,9 @@ double CubicWeight(double distance, double a) {
 Resampling Resample(const Node& node, const ResizedAxis& axis) {
   const std::string mode = Choice(node, "mode", {"nearest", "linear", "cubic"});
   const std::string rounding =
-      Choice(node, "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+      IsOldResize(node) ? (axis.scale < 1 ? "ceil" : "floor")
+                        : Choice(node, "nearest_mode",
+                                 {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
   const std::string coordinates = CoordinateMode(node);
   const bool excludes_outside = node.Int("exclude_outside", 0) != 0;
   const double cubic_a = node.Float("cubic_coeff_a", -0.75F);
@@ -154,7 +162,8 @@ Outputs InferResize(const Call& call) {
   return {{call[0].type, shape}};
 }
 
-const OperatorFamily kResizeFamily{{"Resize", 11, InferResize, 0b1110}};
+const OperatorFamily kResizeFamily{{"Resize", 10, InferResize, 0b1110},
+                                   {"Upsample", 7, InferResize, 0b10}};
 
 }  // namespace
 

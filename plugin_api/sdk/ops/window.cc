@@ -17,8 +17,8 @@ Shape Checked(const char* name, Shape values, size_t count, int64_t lowest) {
 
 Shape KernelShape(const Call& call) {
   const Node& node = call.node;
-  if (!node.Is("Conv") && !node.Is("ConvTranspose")) return node.Ints("kernel_shape");
-  const Shape& weights = call[1].shape;
+  if (node.op_type.ends_with("Pool")) return node.Ints("kernel_shape");
+  const Shape& weights = call[WeightsInput(node)].shape;
   Require(weights.size() == call[0].rank(), "the input ", call[0].shape, " and the weights ",
           weights, " differ in rank");
   Shape kernel(weights.begin() + 2, weights.end());
@@ -33,21 +33,32 @@ Outputs WindowOutput(const Call& call, const std::vector<WindowAxis>& window, in
   return {{call[0].type, shape}};
 }
 
-Outputs InferConv(const Call& call) {
-  call.RequireSameTypes();
+// Only the shapes of the input and the weights are checked.
+Outputs ConvOutput(const Call& call) {
   const std::vector<WindowAxis> window = WindowOf(call);
   const Shape& input = call[0].shape;
-  const Shape& weights = call[1].shape;
+  const Shape& weights = call[WeightsInput(call.node)].shape;
   const int64_t groups = ConvGroups(call.node);
   Require(groups >= 1 && weights[0] % groups == 0 && input[1] % groups == 0 &&
               input[1] / groups == weights[1],
           "the input ", input, " has ", input[1], " channels, which does not fit the weights ",
           weights, " with group ", groups);
+  return WindowOutput(call, window, weights[0]);
+}
+
+Outputs InferIntegerConv(const Call& call) {
+  return {{call.node.Is("ConvInteger") ? TENON_INT32 : call[7].type, ConvOutput(call)[0].shape}};
+}
+
+Outputs InferConv(const Call& call) {
+  call.RequireSameTypes();
+  Outputs outputs = ConvOutput(call);
+  const Shape& weights = call[1].shape;
   if (call.Has(2)) {
     Require(call[2].shape == Shape{weights[0]}, "the bias has shape ", call[2].shape,
             ", expected [", weights[0], "]");
   }
-  return WindowOutput(call, window, weights[0]);
+  return outputs;
 }
 
 Outputs InferConvTranspose(const Call& call) {
@@ -94,7 +105,10 @@ const OperatorFamily kWindowFamily{
     {"AveragePool", 1, InferPool},
     {"Conv", 1, InferConv},
     {"ConvTranspose", 1, InferConvTranspose},
+    {"ConvInteger", 10, InferIntegerConv},
+    {"LpPool", 2, InferPool},
     {"MaxPool", 1, InferPool},
+    {"QLinearConv", 10, InferIntegerConv},
 };
 
 }  // namespace

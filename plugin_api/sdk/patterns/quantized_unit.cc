@@ -38,7 +38,7 @@ std::optional<QuantizedUnit> MatchUnit(const Graph& graph, const Wiring& wiring,
         input != kNoValue && !Contains(kIntegers, graph.values[input].type.element_type);
     const NodeId producer = is_float ? wiring.producer[input] : kNoNode;
     if (is_float &&
-        !(is_conversion(producer, "DequantizeLinear") && OnlyUser(graph, wiring, producer) == head))
+        (!is_conversion(producer, "DequantizeLinear") || OnlyUser(graph, wiring, producer) != head))
       return std::nullopt;
     unit.dequantizers.push_back(producer);
   }

@@ -1,6 +1,7 @@
 #include "tenon/sdk/planning/executable.h"
 
 #include <deque>
+#include <list>
 #include <unordered_map>
 
 #include "tenon/sdk/plan_cache.h"
@@ -59,6 +60,7 @@ class StagedExecutable final : public Executable {
     std::vector<std::shared_ptr<const Plan>> plans;  // They own the shapes that slots point to.
     std::vector<tenon_tensor> inputs;
     std::vector<tenon_tensor> outputs;
+    std::list<TensorInfo> late_infos;
     std::vector<int64_t> key;
     void* arena = nullptr;
     size_t arena_size = 0;
@@ -79,14 +81,22 @@ class StagedExecutable final : public Executable {
       outputs.clear();
       for (size_t i = 0; i < plan.outputs.size(); ++i) {
         const size_t slot = planned.output_slots[i];
-        outputs.push_back(slots[slot] = Allocate(run, slot, plan.outputs[i]));
+        const bool is_late = plan.outputs[i].type == TENON_UNDEFINED;
+        outputs.push_back(is_late ? tenon_tensor{}
+                                  : slots[slot] = Allocate(run, slot, plan.outputs[i]));
       }
+      const auto allocate = [&](size_t output, TensorInfo info) {
+        const size_t slot = planned.output_slots[output];
+        slots[slot] = Allocate(run, slot, late_infos.emplace_back(std::move(info)));
+        return const_cast<void*>(slots[slot].data);
+      };
+      const std::function<void*(size_t, TensorInfo)> allocate_late = std::cref(allocate);
       if (plan.arena_size > arena_size) {
         arena_size = std::max(plan.arena_size, 2 * arena_size);
         arena = run.AllocateScratch(arena_size);
       }
 
-      const Frame frame{run, profiler, pool_, plan.places, inputs, outputs, arena};
+      const Frame frame{run, profiler, pool_, plan.places, inputs, outputs, arena, allocate_late};
       for (const Step& step : plan.steps) {
         context.ThrowIfCancelled();
         if (step.node == nullptr) {

@@ -30,6 +30,9 @@ struct Kernel {
   // Why its other operands or its results rule it out, or "".
   std::string (*type_objection)(const Graph& graph, const Node& node) = nullptr;
 
+  // Whether it gives the shapes of its outputs as it runs, for an operator that the SDK lacks.
+  bool sizes_late = false;
+
   // Why this type rules out input `index`, or "". An undefined type passes until the run.
   std::string TypeObjection(size_t index, ElementType type) const {
     const bool is_typed = index < 32 && ((typed_inputs >> index) & 1) != 0;
@@ -53,8 +56,8 @@ class KernelFamily {
 
   // Null if there is none.
   static const KernelType* Find(const Node& node) {
-    const auto found = Registry().find(node.op_type);
-    return node.domain.empty() && found != Registry().end() ? &found->second : nullptr;
+    const auto found = Registry().find(node.QualifiedOp());
+    return found != Registry().end() ? &found->second : nullptr;
   }
 
   // Calls `visit` with the node's kernel from this registry, or else the portable one. False if
@@ -66,9 +69,10 @@ class KernelFamily {
     return portable != nullptr && (visit(*portable), true);
   }
 
-  static Verdict Claim(const Graph& graph, const Node& node) {
+  // `widens` is as for the provider's Planner.
+  static Verdict Claim(const Graph& graph, const Node& node, bool widens = false) {
     std::string objection = StrCat("no kernel for ", node.op_type);
-    Visit(node, [&](const auto& kernel) { objection = ObjectionOf(kernel, graph, node); });
+    Visit(node, [&](const auto& kernel) { objection = ObjectionOf(kernel, graph, node, widens); });
     return objection.empty() ? Verdict::Accept() : Verdict::Decline(objection);
   }
 
@@ -79,15 +83,17 @@ class KernelFamily {
     return registry;
   }
 
-  static std::string ObjectionOf(const auto& kernel, const Graph& graph, const Node& node) {
-    if (FindOperator(node) == nullptr)
+  static std::string ObjectionOf(const auto& kernel, const Graph& graph, const Node& node,
+                                 bool widens) {
+    if (FindOperator(node) == nullptr && !kernel.sizes_late)
       return StrCat("no kernel for ", node.op_type, " as of opset ", node.version);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs[i] == kNoValue) continue;
       const Type& type = graph.values[node.inputs[i]].type;
       if (type.kind != TENON_KIND_TENSOR && type.kind != TENON_KIND_UNKNOWN)
         return StrCat("input ", i, " is ", type.Text(), ", not a tensor");
-      std::string objection = kernel.TypeObjection(i, type.element_type);
+      std::string objection =
+          kernel.TypeObjection(i, widens ? WideType(type.element_type) : type.element_type);
       if (!objection.empty()) return objection;
     }
     if (kernel.type_objection != nullptr) return kernel.type_objection(graph, node);

@@ -61,6 +61,8 @@ struct Frame {
   std::span<const tenon_tensor> inputs;
   std::span<const tenon_tensor> outputs;
   void* arena;
+  // Gives the memory of a late output of the stage.
+  const std::function<void*(size_t output, TensorInfo info)>& allocate_late;
 };
 
 struct Step {
@@ -72,7 +74,7 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<BufferPlace> places;
   size_t arena_size = 0;
-  std::vector<TensorInfo> outputs;
+  std::vector<TensorInfo> outputs;               // A late one has no type.
   std::vector<std::vector<std::byte>> literals;  // What the places of that kind point to.
 };
 

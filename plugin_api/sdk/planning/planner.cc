@@ -1,13 +1,14 @@
 #include "tenon/sdk/planning/planner.h"
 
 #include "tenon/sdk/planning/strided_copy.h"
+#include "tenon/sdk/strings.h"
 
 namespace tenon::sdk {
 
 using Kind = BufferPlace::Kind;
 
 Planner::Planner(const Stage& stage, std::span<const tenon_tensor> inputs,
-                 const PinnedWeights& pinned, int64_t thread_count)
+                 const PinnedWeights& pinned, int64_t thread_count, bool widens)
     : stage_(stage),
       graph_(stage.graph()),
       pinned_(pinned),
@@ -18,6 +19,18 @@ Planner::Planner(const Stage& stage, std::span<const tenon_tensor> inputs,
     const TensorInfo& info = Info(graph_.inputs[i]);
     Set(graph_.inputs[i], AddBuffer(info.type, Layout::Dense(info.shape), {Kind::kInput, i}));
   }
+  model_types_.reserve(values_.size());
+  for (TensorInfo& info : values_) {
+    model_types_.push_back(info.type);
+    if (widens && WideType(info.type) != info.type) Widen(info);
+  }
+}
+
+void Planner::Widen(TensorInfo& info) {
+  const bool has_halves = info.contents && ElementBits(info.type) == 16;
+  const std::vector<double> doubles = has_halves ? info.Doubles() : std::vector<double>{};
+  info = {WideType(info.type), info.shape};
+  if (has_halves) info.SetBytes(std::vector<float>(doubles.begin(), doubles.end()).data());
 }
 
 void Planner::Begin(const Node& node) {
@@ -26,14 +39,24 @@ void Planner::Begin(const Node& node) {
 }
 
 Tensor Planner::Stored(ValueId value) {
+  Tensor tensor = Raw(value);
+  if (model_types_[value] == Info(value).type) return tensor;
+  if (!widened_.contains(value)) widened_[value] = Cast(tensor, Info(value).type);
+  return widened_[value];
+}
+
+Tensor Planner::Raw(ValueId value) {
   Tensor& tensor = tensors_[value];
-  if (tensor.buffer != kNoBuffer) return tensor;
-  // No step produces a constant, the result of shape arithmetic, or an empty tensor.
   const TensorInfo& info = Info(value);
-  const Weight& weight = graph_.values[value].constant;
-  tensor = info.contents       ? Literal(info)
-           : info.count() == 0 ? New(info.type, info.shape)
-                               : Constant(weight);
+  if (tensor.buffer == kNoBuffer) {
+    // No step produces a constant, the result of shape arithmetic, or an empty tensor.
+    const Weight& weight = graph_.values[value].constant;
+    tensor = info.contents       ? Literal(info)
+             : info.count() == 0 ? New(info.type, info.shape)
+                                 : Constant(weight);
+  }
+  if (ElementSize(tensor.type) == 0)
+    tensor = Cast(tensor, info.type);  // No layout describes packed elements.
   return tensor;
 }
 
@@ -62,7 +85,11 @@ Tensor Planner::New(ElementType type, const Shape& shape) {
 }
 
 Tensor Planner::Constant(const Weight& weight) {
-  return Fixed(weight.type(), Layout::Dense(weight.shape()), pinned_.Find(weight));
+  if (weight.type() != TENON_STRING)
+    return Fixed(weight.type(), Layout::Dense(weight.shape()), pinned_.Find(weight));
+  TensorInfo info{TENON_STRING, weight.shape()};
+  info.SetBytes(UnpackStrings(pinned_.Find(weight), info.count()).data());
+  return Literal(info);
 }
 
 Tensor Planner::Fixed(ElementType type, Layout layout, const void* data) {
@@ -78,6 +105,15 @@ Tensor Planner::Literal(const TensorInfo& info) {
 Tensor Planner::Scalar(float value) {
   TensorInfo info{TENON_FLOAT32};
   info.SetBytes(&value);
+  return Literal(info);
+}
+
+Tensor Planner::Scalar(double value, ElementType type) {
+  TensorInfo info{type, {}, std::vector<std::byte>(ElementSize(type))};
+  if (value == 0) return Literal(info);
+  if (!Contains(kNumbers | SetOf(TENON_BOOL), type))
+    return Cast(Scalar(static_cast<float>(value)), type);
+  VisitNumber(type, [&]<class T>(T element) { info.SetBytes(&(element = Convert<T>(value))); });
   return Literal(info);
 }
 
@@ -117,7 +153,8 @@ void Planner::AddStep(std::function<void(const Frame&)> run) {
 }
 
 void Planner::BindOutput(size_t index, ValueId value) {
-  const Tensor tensor = Get(value);
+  if (stage_.IsLate(value)) return plan_.outputs.push_back({});
+  const Tensor tensor = Cast(Raw(value), model_types_[value]);
   const BufferPlace output{Kind::kOutput, index};
   plan_.outputs.push_back({tensor.type, tensor.shape()});
   Buffer& buffer = buffers_[tensor.buffer];

@@ -1,6 +1,7 @@
 #ifndef TENON_SDK_PLANNING_PLANNER_H_
 #define TENON_SDK_PLANNING_PLANNER_H_
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -59,11 +60,12 @@ struct RowNorm {
 // copied only for a consumer that cannot read it so. That keeps images channels-last from one
 // convolution to the next, and makes most transposes free.
 //
-// A provider derives from it and supplies the float loops that the portable kernels rest on.
+// A provider derives from it and supplies the float loops that the portable kernels rest on. If it
+// `widens`, kernels see every value in its WideType, and its Cast must convert from and to those.
 class Planner {
  public:
   Planner(const Stage& stage, std::span<const tenon_tensor> inputs, const PinnedWeights& pinned,
-          int64_t thread_count);
+          int64_t thread_count, bool widens = false);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   virtual ~Planner() = default;
@@ -73,6 +75,7 @@ class Planner {
   int64_t thread_count() const { return thread_count_; }
   std::span<const TensorInfo> values() const { return values_; }
   const TensorInfo& Info(ValueId value) const { return values_[value]; }
+  ElementType TypeInModel(ValueId value) const { return model_types_[value]; }
   Call CallOf(const Node& node) const { return {node, values_}; }
 
   // The provider's loops. A float tensor here may be of a narrower type that the provider made.
@@ -92,6 +95,8 @@ class Planner {
 
   // A value as its producer left it, which for a float32 may be in a narrower type.
   Tensor Stored(ValueId value);
+  // The same for a kernel that only moves elements, so a 16-bit float is not widened.
+  Tensor Raw(ValueId value);
   // A value in its own type.
   Tensor Get(ValueId value) { return Cast(Stored(value), Info(value).type); }
   Tensor Input(const Node& node, size_t index) { return Get(node.inputs[index]); }
@@ -108,6 +113,8 @@ class Planner {
   // A copy of known contents, which the plan keeps.
   Tensor Literal(const TensorInfo& info);
   Tensor Scalar(float value);
+  // The same in any type. Zero is also the empty string.
+  Tensor Scalar(double value, ElementType type);
 
   // The tensor itself if it is dense in this order, or else a copy that is.
   Tensor Dense(const Tensor& tensor, Dims order);
@@ -144,6 +151,7 @@ class Planner {
 
   Tensor AddBuffer(ElementType type, Layout layout, BufferPlace place);
 
+  void Widen(TensorInfo& info);
   void BindOutput(size_t index, ValueId value);
 
   const Stage& stage_;
@@ -151,7 +159,9 @@ class Planner {
   const PinnedWeights& pinned_;
   int64_t thread_count_;
   std::vector<TensorInfo> values_;
+  std::vector<ElementType> model_types_;
   std::vector<Tensor> tensors_;
+  std::map<ValueId, Tensor> widened_;
   std::vector<Buffer> buffers_;
   const Node* node_ = nullptr;
   size_t moment_ = 0;

@@ -90,13 +90,20 @@ struct AttentionStep {
 }  // namespace
 
 void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::ValueId output) {
-  const sdk::Shape& shape = planner.Info(output).shape;
+  planner.Set(output, Attend(planner, match, planner.Get(match.query), planner.Get(match.key),
+                             planner.Get(match.value), planner.GetOptional(match.mask),
+                             planner.Info(output).shape));
+}
+
+Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& queries,
+              const Tensor& keys, const Tensor& values, const std::optional<Tensor>& mask,
+              const sdk::Shape& shape) {
   const size_t rank = shape.size();
   AttentionStep step{.match = match,
                      .head_count = sdk::ElementCount(sdk::Dims(shape).first(rank - 2)),
                      .queries = shape[rank - 2],
-                     .keys = planner.Info(match.key).shape.back(),
-                     .depth = planner.Info(match.query).shape.back(),
+                     .keys = keys.shape().back(),
+                     .depth = queries.shape().back(),
                      .width = shape.back()};
   step.parts = std::min(sdk::DivideUp(planner.thread_count(), step.head_count), step.queries);
 
@@ -106,23 +113,21 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
     target[rank - 1] = columns;
     return tensor.BroadcastTo(target);
   };
-  const auto with_adjacent_columns = [&](sdk::ValueId id, int64_t columns) {
-    Tensor tensor = planner.Get(id);
+  const auto with_adjacent_columns = [&](Tensor tensor, int64_t columns) {
     tensor = tensor.BroadcastTo(sdk::Broadcast(tensor.shape(), sdk::Shape{columns}));
     if (tensor.layout.strides.back() != 1) tensor = planner.Dense(tensor);
     return per_head(tensor, step.queries, columns);
   };
-  const Tensor query = with_adjacent_columns(match.query, step.depth);
-  const Tensor key = per_head(planner.Get(match.key), step.depth, step.keys);
-  const Tensor value = per_head(planner.Get(match.value), step.keys, step.width);
-  const Tensor result = sdk::NewAttentionResult(planner, TENON_FLOAT32, shape, query);
+  const Tensor query = with_adjacent_columns(queries, step.depth);
+  const Tensor key = per_head(keys, step.depth, step.keys);
+  const Tensor value = per_head(values, step.keys, step.width);
+  Tensor result = sdk::NewAttentionResult(planner, TENON_FLOAT32, shape, query);
 
   step.query = {planner, query};
   step.key = {planner, key};
   step.value = {planner, value};
   step.output = {planner, result};
-  if (match.mask != sdk::kNoValue)
-    step.mask = {planner, with_adjacent_columns(match.mask, step.keys)};
+  if (mask) step.mask = {planner, with_adjacent_columns(*mask, step.keys)};
 
   const GemmFunctions& gemm = planner.simd().gemm;
   step.key_packing = Packing::Panels(gemm, key.layout.SelectRange(rank - 2, rank), 0);
@@ -142,7 +147,7 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
   step.scratch =
       planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
   planner.AddStep(std::move(step));
-  planner.Set(output, result);
+  return result;
 }
 
 }  // namespace tenon::cpu

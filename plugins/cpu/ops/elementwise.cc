@@ -2,11 +2,70 @@
 
 #include "tenon/sdk/planning/kernels/elementwise.h"
 
+#include <numbers>
+
 #include "plugins/cpu/planner.h"
 
 namespace tenon::cpu {
+namespace {
+
+double Evaluate(const sdk::Activation& function, double x) {
+  const auto clamp = [x](double scale, double shift) {
+    return std::clamp(x * scale + shift, 0.0, 1.0);
+  };
+  using enum sdk::Unary;
+  switch (function.kind) {
+    case kIdentity:
+      return x;
+    case kAbs:
+      return std::abs(x);
+    case kCeil:
+      return std::ceil(x);
+    case kClamp:
+      return std::min<double>(std::max<double>(x, function.alpha), function.beta);
+    case kErf:
+      return std::erf(x);
+    case kExp:
+      return std::exp(x);
+    case kFloor:
+      return std::floor(x);
+    case kGelu:
+      return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+    case kGeluTanh:
+      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
+    case kHardSigmoid:
+      return clamp(function.alpha, function.beta);
+    case kHardSwish:
+      return x * clamp(1.0 / 6, 0.5);
+    case kLeakyRelu:
+      return x < 0 ? function.alpha * x : x;
+    case kLog:
+      return std::log(x);
+    case kNeg:
+      return -x;
+    case kReciprocal:
+      return 1 / x;
+    case kSigmoid:
+      return 1 / (1 + std::exp(-x));
+    case kSilu:
+      return x / (1 + std::exp(-x));
+    case kSqrt:
+      return std::sqrt(x);
+    case kTanh:
+      return std::tanh(x);
+  }
+  return x;
+}
+
+}  // namespace
 
 Tensor Planner::Activate(const sdk::Activation& function, const Tensor& x) {
+  if (x.type != TENON_FLOAT32) {
+    const auto evaluate = [function](double value) { return Evaluate(function, value); };
+    return Cast(
+        sdk::Map(*this, Cast(x, TENON_FLOAT64), TENON_FLOAT64, sdk::EachElement<double>(evaluate)),
+        x.type);
+  }
   return sdk::Map(
       *this, x, TENON_FLOAT32,
       [function, unary = simd().elementwise.unary](const void* from, void* to, int64_t count) {

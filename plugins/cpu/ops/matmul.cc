@@ -1,3 +1,5 @@
+#include "plugins/cpu/ops/matmul.h"
+
 #include "tenon/sdk/ops/matmul.h"
 
 #include "plugins/cpu/kernel.h"
@@ -7,23 +9,64 @@
 namespace tenon::cpu {
 namespace {
 
-Packing PackRight(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
-  const sdk::Layout matrices = sdk::RightMatrices(node, weights);
-  return Packing::Panels(simd.gemm, matrices, matrices.rank() - 2);
+// For the types that have no vector kernel. Both are dense stacks of equally many matrices.
+Tensor MultiplyPlainly(Planner& planner, const Tensor& a, const Tensor& b,
+                       const sdk::Shape& shape) {
+  Tensor c = planner.New(a.type, shape);
+  sdk::VisitNumber(a.type, [&]<class T>(T) {
+    planner.AddStep([count = c.count() / shape.back(), rows = shape.end()[-2],
+                     columns = shape.back(), depth = a.shape().back(),
+                     left = planner.Use<const T>(a), right = planner.Use<const T>(b),
+                     result = planner.Use<T>(c)](const Frame& frame) {
+      frame.pool.ForRanges(count, depth * columns, [&](int64_t begin, int64_t end) {
+        for (int64_t row = begin; row < end; ++row) {
+          T* __restrict sums = frame[result] + row * columns;
+          std::fill_n(sums, columns, 0);
+          for (int64_t k = 0; k < depth; ++k) {
+            const T factor = frame[left][row * depth + k];
+            const T* terms = frame[right] + (row / rows * depth + k) * columns;
+            for (int64_t i = 0; i < columns; ++i) {
+              sums[i] = sdk::Apply<sdk::Binary::kAdd>(
+                  sums[i], sdk::Apply<sdk::Binary::kMul>(factor, terms[i]));
+            }
+          }
+        }
+      });
+    });
+  });
+  return c;
 }
 
 void PlanAlone(Planner& planner, const sdk::Node& node) {
-  PlanMatMul(planner, {.head = &node, .output = node.outputs[0]});
+  const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
+  if (info.type == TENON_FLOAT32)
+    return PlanMatMul(planner, {.head = &node, .output = node.outputs[0]});
+  const Tensor a = planner.Input(node, 0);
+  const Tensor b = planner.Input(node, 1);
+  const sdk::GemmAttributes gemm(node);
+  const auto scaled = [&](const Tensor& x, float factor) {
+    return factor == 1
+               ? x
+               : planner.Cast(planner.Combine(sdk::Binary::kMul, planner.Cast(x, TENON_FLOAT64),
+                                              planner.Scalar(factor, TENON_FLOAT64)),
+                              x.type);
+  };
+  Tensor y = scaled(Multiply(planner, a.With(sdk::LeftMatrices(node, a.layout)),
+                             b.With(sdk::RightMatrices(node, b.layout))),
+                    gemm.alpha);
+  if (node.Input(2) != sdk::kNoValue)
+    y = planner.Combine(sdk::Binary::kAdd, y, scaled(planner.Input(node, 2), gemm.beta));
+  planner.Set(node.outputs[0], planner.Reshape(y, info.shape));
 }
 
 const KernelFamily kFamily{
     {.op_type = "Gemm",
-     .types = kFloat32,
+     .types = kNumbers,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
      .packer = {PackRight}},
     {.op_type = "MatMul",
-     .types = kFloat32,
+     .types = kNumbers,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
      .packer = {PackRight}},
@@ -31,18 +74,44 @@ const KernelFamily kFamily{
 
 }  // namespace
 
+Packing PackRight(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
+  const sdk::Layout matrices = sdk::RightMatrices(node, weights);
+  return Packing::Panels(simd.gemm, matrices, matrices.rank() - 2);
+}
+
+Tensor Multiply(Planner& planner, const Tensor& a, const Tensor& b) {
+  const sdk::Shape shape = sdk::ProductShape(a.shape(), b.shape());
+  if (sdk::ElementCount(shape) == 0) return planner.New(a.type, shape);
+  if (a.type == TENON_FLOAT32) {
+    return MultiplyPacked(
+        planner, a, planner.Pack(Packing::Panels(planner.simd().gemm, b.layout, b.rank() - 2), b),
+        b.shape());
+  }
+  const auto stacked = [&](const Tensor& matrices) {
+    sdk::Shape full = shape;
+    std::copy(matrices.shape().end() - 2, matrices.shape().end(), full.end() - 2);
+    return planner.Dense(matrices.BroadcastTo(full));
+  };
+  return MultiplyPlainly(planner, stacked(a), stacked(b), shape);
+}
+
 void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
   Tensor a = planner.Input(node, 0);
   a.layout = sdk::LeftMatrices(node, a.layout);
-  if (a.layout.strides.back() != 1) a = planner.Dense(a);
-  const Tensor b = planner.Packed(node);
   const sdk::Shape right =
       sdk::RightMatrices(node, sdk::Layout::Dense(planner.Info(node.inputs[1]).shape)).shape;
-  const sdk::Shape shape = sdk::ProductShape(a.shape(), right);
-  const Tensor result = planner.New(TENON_FLOAT32, planner.Info(match.output).shape);
+  const Tensor result =
+      MultiplyPacked(planner, a, planner.Packed(node), right, sdk::ProductEpilogue(planner, match));
+  planner.Set(match.output, planner.Reshape(result, planner.Info(match.output).shape));
+}
 
-  Product product{.epilogue = sdk::ProductEpilogue(planner, match)};
+Tensor MultiplyPacked(Planner& planner, Tensor a, const Tensor& b, const sdk::Shape& right,
+                      const EpilogueTensors& epilogue) {
+  if (a.layout.strides.back() != 1) a = planner.Dense(a);
+  const sdk::Shape shape = sdk::ProductShape(a.shape(), right);
+  Tensor result = planner.New(TENON_FLOAT32, shape);
+  Product product{.epilogue = epilogue};
   if (b.count() == 1) {
     // With one B for all, the batch is only more rows.
     product.a = a;
@@ -58,7 +127,7 @@ void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match) {
     product.c = planner.Reshape(result, shape);
   }
   PlanProduct(planner, product);
-  planner.Set(match.output, result);
+  return result;
 }
 
 }  // namespace tenon::cpu

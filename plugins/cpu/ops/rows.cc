@@ -35,7 +35,8 @@ void ReduceFloats(const Frame& frame, sdk::Reduction op, sdk::Extents size, cons
 
 void Planner::Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,
                      const Tensor& y) {
-  if (x.type != TENON_FLOAT32) return sdk::Planner::Reduce(op, extents, x, y);
+  if (x.type != TENON_FLOAT32 || op == sdk::Reduction::kProduct)
+    return sdk::Planner::Reduce(op, extents, x, y);
   AddStep([op, extents, from = Use<const float>(x), to = Use<float>(y)](const Frame& frame) {
     ReduceFloats(frame, op, extents, frame[from], frame[to]);
   });

@@ -63,7 +63,7 @@ Tensor PlanSliding(Planner& planner, const sdk::Node& node, WindowOp op,
   std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
   const sdk::Axes order = sdk::ChannelsLast(window.size() + 2);
   window.insert(window.begin(), kMaxSlidingAxes - window.size(), {});
-  const Tensor x = planner.Dense(planner.Input(node, 0), order);
+  const Tensor x = planner.Dense(planner.Cast(planner.Input(node, 0), TENON_FLOAT32), order);
   Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape, order);
   planner.AddStep(SlidingStep{op, x.shape()[0], x.shape()[1], window[0], window[1], window[2],
                               planner.Use<const float>(x), planner.Use<const float>(weights),

@@ -30,8 +30,9 @@ Simd Simd::Named(std::string_view name) {
     hwy::ChosenTarget chosen;
     chosen.Update(target);
     const size_t index = chosen.GetIndex();
-    return {NameOf(target),         GemmFunctionsFor(index),   ElementwiseFunctionsFor(index),
-            RowFunctionsFor(index), WindowFunctionsFor(index), WinogradFunctionsFor(index)};
+    return {NameOf(target),          GemmFunctionsFor(index),   ElementwiseFunctionsFor(index),
+            RowFunctionsFor(index),  WindowFunctionsFor(index), WinogradFunctionsFor(index),
+            MathFunctionsFor(index), IntegerFunctionsOn(target)};
   }
   sdk::Fail(TENON_INVALID_ARGUMENT, "cpu.isa is '", name,
             "', but this processor runs only: ", sdk::Join(Available()));

@@ -157,6 +157,60 @@ struct WinogradFunctions {
   WinogradMethod large;
 };
 
+// Functions that nothing is fused with. kElu is beta * (x > 0 ? x : alpha * expm1(x / gamma)).
+enum class Function : uint8_t { kCos, kElu, kMish, kRound, kSin, kSoftplus, kSoftsign };
+
+struct MathCall {
+  Function function;
+  float alpha = 1;
+  float beta = 1;
+  float gamma = 1;
+};
+
+struct MathFunctions {
+  void (*apply)(const MathCall& call, const float* x, float* y, int64_t count);
+  void (*from_half)(const uint16_t* x, float* y, int64_t count);
+  void (*to_half)(const float* x, uint16_t* y, int64_t count);
+  // Bytes are int8 if `is_signed`, or else uint8.
+  void (*quantize)(const float* x, float scale, int32_t zero_point, bool is_signed, uint8_t* y,
+                   int64_t count);
+  void (*dequantize)(const uint8_t* x, float scale, int32_t zero_point, bool is_signed, float* y,
+                     int64_t count);
+  // `depth` rows of `width` weights, each code * scale + shift. With 4 bits, a byte holds two rows.
+  void (*expand)(const uint8_t* codes, int64_t bits, const float* scales, const float* shifts,
+                 int64_t depth, int64_t width, float* y);
+};
+
+// One panel of an integer product. Each sum is
+//   A B + row_zeros[row] * zero_terms[column] + row_sums[row] * sum_terms[column] +
+//   offsets[column].
+// It is stored as int32, or as sum * scales[column] + biases[column]: a float, or rounded to a byte
+// from `lowest` up. The arrays by column cover the whole panel.
+struct IntegerBlock {
+  const uint8_t* a;  // [rows, depth], where the depth is a multiple of 4.
+  const int8_t* b;   // [depth / 4, panel_width, 4]
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  const int32_t* row_zeros;
+  const int32_t* row_sums;
+  const int32_t* zero_terms;
+  const int32_t* sum_terms;
+  const int32_t* offsets;
+  const float* scales;
+  const float* biases;
+  sdk::ElementType type;
+  int32_t zero_point;
+  int32_t lowest;
+  void* c;
+  int64_t c_stride;
+};
+
+struct IntegerFunctions {
+  int64_t panel_width;
+  void (*multiply)(const IntegerBlock& block);
+};
+
 // The loops of one instruction set.
 struct Simd {
   // The instruction sets that this processor runs, best first, such as "avx2".
@@ -171,14 +225,19 @@ struct Simd {
   RowFunctions rows;
   WindowFunctions window;
   WinogradFunctions winograd;
+  MathFunctions math;
+  IntegerFunctions integer;
 };
 
 // `target` indexes Highway's dispatch tables.
 GemmFunctions GemmFunctionsFor(size_t target);
 ElementwiseFunctions ElementwiseFunctionsFor(size_t target);
+MathFunctions MathFunctionsFor(size_t target);
 RowFunctions RowFunctionsFor(size_t target);
 WindowFunctions WindowFunctionsFor(size_t target);
 WinogradFunctions WinogradFunctionsFor(size_t target);
+// This takes Highway's own number for a target, since it has one more: AVX-512 with VNNI.
+IntegerFunctions IntegerFunctionsOn(int64_t target);
 
 }  // namespace tenon::cpu
 

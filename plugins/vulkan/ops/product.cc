@@ -57,7 +57,7 @@ Tile ChooseTile(const Product& product, int64_t depth, int64_t occupancy) {
 
 // The subgroups form a grid over the tile that is as square as it can be.
 Tile ChooseCooperativeTile(const Machine& machine, ProductVariant& variant) {
-  const CooperativeShape& shape = machine.cooperative.value();
+  const CooperativeShape shape = machine.cooperative.value_or(CooperativeShape{});
   variant.subgroup_count = kGroupSize / machine.gpu->device.adapter().subgroup_size;
   variant.matrix_rows = shape.rows;
   variant.matrix_columns = shape.columns;

@@ -33,6 +33,12 @@ Example ReadExample(const fs::path& folder) {
     example.expected.push_back(ReadTensors(data, "output"));
   }
   sdk::Require(!example.inputs.empty(), "'", folder.string(), "' has no test_data_set_0");
+  for (const sdk::Node& node : graph.whole().nodes) {
+    const bool drops = node.Is("Dropout") && node.Input(2) != sdk::kNoValue;
+    if (drops || node.op_type.starts_with("Random") || node.Is("Bernoulli") ||
+        node.Is("Multinomial"))
+      sdk::Fail(TENON_UNSUPPORTED, "its result may be random");
+  }
   return example;
 }
 

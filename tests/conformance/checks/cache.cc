@@ -246,7 +246,7 @@ void LiveSession(const Trial& trial) {
 }
 
 // A driver may write files of its own. Those that count are the same whenever the weights are, and
-// differ when they do.
+// differ when they do. It may also lose one at exit, so each set of weights must leave its own.
 void Secrets(const Trial& trial) {
   const auto files_after = [&](const Example& example) {
     const Machine machine(trial);
@@ -259,12 +259,18 @@ void Secrets(const Trial& trial) {
     return files;
   };
   ForEachWeighted(trial, /*changes_all=*/true, [&](const Example& first, const Example& second) {
-    const auto again = files_after(first);
-    const auto other = files_after(second);
-    for (const auto& [contents, path] : files_after(first)) {
-      Expect(!again.contains(contents) || other.contains(contents),
-             "weights from the application's memory reach the disk, in ", path.string());
-    }
+    const std::array runs{std::array{files_after(first), files_after(first)},
+                          std::array{files_after(second), files_after(second)}};
+    const auto own_file = [&](size_t own) -> fs::path {
+      for (const auto& [contents, path] : runs[own][0]) {
+        if (runs[own][1].contains(contents) && !runs[1 - own][0].contains(contents) &&
+            !runs[1 - own][1].contains(contents))
+          return path;
+      }
+      return {};
+    };
+    Expect(own_file(0).empty() || own_file(1).empty(),
+           "weights from the application's memory reach the disk, in ", own_file(0).string());
   });
 }
 

@@ -64,6 +64,7 @@ void Copies(const Trial& trial) {
   for (const size_t size : {1, 3, 64, 4097, (3 << 20) + 1}) trips.emplace_back(*device, size);
   host.reset();
   std::vector<std::future<void>> threads;
+  threads.reserve(trips.size());
   for (RoundTrip& trip : trips)
     threads.push_back(std::async(std::launch::async, &RoundTrip::Return, &trip));
   for (std::future<void>& thread : threads) thread.get();

@@ -24,6 +24,7 @@ CaseGraph::CaseGraph(std::string model, const std::filesystem::path& base_dir)
       sdk::Fail(TENON_UNSUPPORTED, "a run cannot pass a ", value.type.Text());
     }
   }
+  if (!model_.bodies.empty()) sdk::Fail(TENON_UNSUPPORTED, "the host runs control flow itself");
   if (graph.nodes.empty())
     sdk::Fail(TENON_UNSUPPORTED, "the host gives a provider nothing of this model");
   std::vector<sdk::NodeId> nodes(graph.nodes.size());

@@ -6,34 +6,13 @@
 namespace tenon::sdk {
 namespace {
 
-using RowLoop = void (*)(const void* a, bool repeat_a, const void* b, bool repeat_b, void* y,
-                         int64_t count);
-
-template <Binary kOp, class T>
-void CombineRow(const void* a, bool repeat_a, const void* b, bool repeat_b, void* y,
-                int64_t count) {
-  const T* __restrict left = static_cast<const T*>(a);
-  const T* __restrict right = static_cast<const T*>(b);
-  auto* __restrict result = static_cast<decltype(Apply<kOp, T>({}, {}))*>(y);
-  // Separate loops, so that the compiler vectorises each.
-  if (repeat_a && repeat_b) {
-    std::fill_n(result, count, Apply<kOp>(*left, *right));
-  } else if (repeat_a) {
-    for (int64_t i = 0; i < count; ++i) result[i] = Apply<kOp>(*left, right[i]);
-  } else if (repeat_b) {
-    for (int64_t i = 0; i < count; ++i) result[i] = Apply<kOp>(left[i], *right);
-  } else {
-    for (int64_t i = 0; i < count; ++i) result[i] = Apply<kOp>(left[i], right[i]);
-  }
-}
-
-RowLoop RowLoopFor(Binary op, ElementType type) {
-  return VisitBinary(op, [&](auto constant) -> RowLoop {
+PairLoop PairLoopFor(Binary op, ElementType type) {
+  return VisitBinary(op, [&](auto constant) -> PairLoop {
     constexpr Binary kOp = constant();
     if constexpr (kOp >= Binary::kAnd) {
-      return CombineRow<kOp, uint8_t>;
+      return EachPair<uint8_t, Apply<kOp, uint8_t>>;
     } else {
-      return VisitNumber(type, []<class T>(T) -> RowLoop { return CombineRow<kOp, T>; });
+      return VisitNumber(type, []<class T>(T) -> PairLoop { return EachPair<T, Apply<kOp, T>>; });
     }
   });
 }
@@ -108,16 +87,21 @@ const PortableKernels kBinaryKernels{
 }  // namespace
 
 Tensor Planner::Combine(Binary op, const Tensor& a, const Tensor& b) {
+  return Zip(*this, a, b, IsPredicate(op) ? TENON_BOOL : a.type, PairLoopFor(op, a.type));
+}
+
+Tensor Zip(Planner& planner, const Tensor& a, const Tensor& b, ElementType result_type,
+           PairLoop loop) {
   std::array operands{a, b};
-  Tensor result = NewResult(*this, IsPredicate(op) ? TENON_BOOL : a.type, operands);
-  const TileWalk<3> walk = Align(*this, result, operands);
+  Tensor result = NewResult(planner, result_type, operands);
+  const TileWalk<3> walk = Align(planner, result, operands);
   const bool repeat_a = walk.column_strides()[1] == 0;
   const bool repeat_b = walk.column_strides()[2] == 0;
-  AddStep([=, loop = RowLoopFor(op, a.type), y = Use<std::byte>(result),
-           y_size = static_cast<int64_t>(ElementSize(result.type)),
-           size = static_cast<int64_t>(ElementSize(a.type)),
-           left = Use<const std::byte>(operands[0]),
-           right = Use<const std::byte>(operands[1])](const Frame& frame) {
+  planner.AddStep([=, y = planner.Use<std::byte>(result),
+                   y_size = static_cast<int64_t>(ElementSize(result.type)),
+                   size = static_cast<int64_t>(ElementSize(a.type)),
+                   left = planner.Use<const std::byte>(operands[0]),
+                   right = planner.Use<const std::byte>(operands[1])](const Frame& frame) {
     walk.ForRows(frame.pool, [&](const auto& at, int64_t count) {
       loop(frame[left] + at[1] * size, repeat_a, frame[right] + at[2] * size, repeat_b,
            frame[y] + at[0] * y_size, count);

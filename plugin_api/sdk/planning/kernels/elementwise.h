@@ -25,6 +25,31 @@ MapLoop EachElement(Function function) {
   };
 }
 
+// Combines `count` pairs. An operand that repeats has only one element.
+using PairLoop = void (*)(const void* a, bool repeat_a, const void* b, bool repeat_b, void* y,
+                          int64_t count);
+
+// The operands broadcast, and have one type.
+Tensor Zip(Planner& planner, const Tensor& a, const Tensor& b, ElementType result_type,
+           PairLoop loop);
+
+template <class T, auto kFunction>
+void EachPair(const void* a, bool repeat_a, const void* b, bool repeat_b, void* y, int64_t count) {
+  const T* __restrict left = static_cast<const T*>(a);
+  const T* __restrict right = static_cast<const T*>(b);
+  auto* __restrict result = static_cast<decltype(kFunction(*left, *right))*>(y);
+  // Separate loops, so that the compiler vectorises each.
+  if (repeat_a && repeat_b) {
+    std::fill_n(result, count, kFunction(*left, *right));
+  } else if (repeat_a) {
+    for (int64_t i = 0; i < count; ++i) result[i] = kFunction(*left, right[i]);
+  } else if (repeat_b) {
+    for (int64_t i = 0; i < count; ++i) result[i] = kFunction(left[i], *right);
+  } else {
+    for (int64_t i = 0; i < count; ++i) result[i] = kFunction(left[i], right[i]);
+  }
+}
+
 // The result follows the layout of the largest operand.
 template <size_t N>
 Tensor NewResult(Planner& planner, ElementType type, const std::array<Tensor, N>& operands) {

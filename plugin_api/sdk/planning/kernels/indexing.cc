@@ -10,12 +10,12 @@ namespace {
 
 void PlanConcat(Planner& planner, const Node& node) {
   const int64_t axis = IndexedAxis(planner.CallOf(node));
-  const Tensor first = planner.Stored(node.inputs[0]);
+  const Tensor first = planner.Raw(node.inputs[0]);
   const Tensor result =
       planner.New(first.type, planner.Info(node.outputs[0]).shape, first.layout.Order());
   int64_t start = 0;
   for (const ValueId input : node.inputs) {
-    const Tensor part = planner.Cast(planner.Stored(input), first.type);
+    const Tensor part = planner.Cast(planner.Raw(input), first.type);
     planner.Copy(part, result.With(result.layout.Slice(axis, start, part.shape()[axis])));
     start += part.shape()[axis];
   }
@@ -26,7 +26,7 @@ void PlanConcat(Planner& planner, const Node& node) {
 // gives the element at which each starts.
 template <class Locate>
 void PlanSlices(Planner& planner, const Node& node, int64_t slice_size, Locate locate) {
-  const Tensor data = planner.Dense(planner.Input(node, 0));
+  const Tensor data = planner.Dense(planner.Raw(node.inputs[0]));
   const Tensor indices = planner.Dense(planner.Cast(planner.Input(node, 1), TENON_INT64));
   const Tensor result = planner.New(data.type, planner.Info(node.outputs[0]).shape);
   VisitSize(ElementSize(data.type), [&]<class T>(T) {

@@ -1,4 +1,4 @@
-#include "tenon/sdk/ops/reduce.h"
+#include "tenon/sdk/planning/kernels/reduce.h"
 
 #include <algorithm>
 #include <limits>
@@ -38,14 +38,29 @@ T ReduceOne(Reduction op, const T* x, Extents size) {
     return Fold<Binary::kMin, T>(x, size,
                                  Limits::has_infinity ? Limits::infinity() : Limits::max());
   }
+  if (op == Reduction::kProduct) return Fold<Binary::kMul, T>(x, size, 1);
   const T sum = Fold<Binary::kAdd, T>(x, size, 0);
   if (op == Reduction::kSum) return sum;
   return Convert<T>(static_cast<long double>(sum) / size.reduced);
 }
 
 void PlanReduce(Planner& planner, const Node& node) {
-  const std::vector<bool> reduced = ReducedAxes(planner.CallOf(node));
-  const Tensor input = planner.Stored(node.inputs[0]);
+  const TensorInfo& info = planner.Info(node.outputs[0]);
+  const Tensor y = ReduceAxes(planner, ReductionOf(node), planner.Stored(node.inputs[0]),
+                              ReducedAxes(planner.CallOf(node)));
+  planner.Set(node.outputs[0], planner.Reshape(y, info.shape));
+}
+
+const PortableKernels kReduceKernels{
+    {"GlobalAveragePool", kFloat32, PlanReduce}, {"GlobalMaxPool", kFloat32, PlanReduce},
+    {"ReduceMax", kNumbers, PlanReduce},         {"ReduceMean", kNumbers, PlanReduce},
+    {"ReduceMin", kNumbers, PlanReduce},         {"ReduceSum", kNumbers, PlanReduce},
+};
+
+}  // namespace
+
+Tensor ReduceAxes(Planner& planner, Reduction op, const Tensor& input,
+                  const std::vector<bool>& reduced) {
   Axes order = input.layout.Order();
   std::optional<Extents> extents = ExtentsIn(order, input.shape(), reduced);
   while (!extents) {
@@ -58,18 +73,10 @@ void PlanReduce(Planner& planner, const Node& node) {
   }
 
   const Tensor x = planner.Dense(input, order);
-  const Tensor y = planner.New(planner.Info(node.outputs[0]).type, shape, order);
-  planner.Reduce(ReductionOf(node), *extents, x, y);
-  planner.Set(node.outputs[0], planner.Reshape(y, planner.Info(node.outputs[0]).shape));
+  Tensor y = planner.New(WideType(input.type), shape, order);
+  planner.Reduce(op, *extents, x, y);
+  return y;
 }
-
-const PortableKernels kReduceKernels{
-    {"GlobalAveragePool", kFloat32, PlanReduce}, {"GlobalMaxPool", kFloat32, PlanReduce},
-    {"ReduceMax", kNumbers, PlanReduce},         {"ReduceMean", kNumbers, PlanReduce},
-    {"ReduceMin", kNumbers, PlanReduce},         {"ReduceSum", kNumbers, PlanReduce},
-};
-
-}  // namespace
 
 void Planner::Reduce(Reduction op, const Extents& extents, const Tensor& x, const Tensor& y) {
   const Tensor input = Cast(x, y.type);

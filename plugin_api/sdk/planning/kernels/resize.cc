@@ -49,7 +49,8 @@ void PlanResize(Planner& planner, const Node& node) {
   planner.Set(node.outputs[0], x);
 }
 
-const PortableKernels kResizeKernels{{"Resize", kFloat32, PlanResize}};
+const PortableKernels kResizeKernels{{"Resize", kFloat32, PlanResize},
+                                     {"Upsample", kFloat32, PlanResize}};
 
 }  // namespace
 

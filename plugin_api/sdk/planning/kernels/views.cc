@@ -7,7 +7,7 @@ namespace {
 
 void PlanView(Planner& planner, const Node& node) {
   const auto view = FindOperator(node)->view;
-  Tensor input = planner.Stored(node.inputs[0]);
+  Tensor input = planner.Raw(node.inputs[0]);
   std::optional<std::vector<Layout>> layouts = view(planner.CallOf(node), input.layout);
   while (!layouts) {
     input = planner.Dense(input);

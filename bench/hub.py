@@ -1,0 +1,96 @@
+"""Models as people download or export them, beyond the main benchmark's, each with its inputs."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.models import FOLDER, MODELS, Exporter, Feeds
+
+
+@dataclass(frozen=True)
+class HubModel:
+    name: str
+    repository: str
+    inputs: Callable[[], Feeds]
+    file: str = ""
+    """In the repository. Without one, bench.hub_export exports the model."""
+
+    def fetch(self, exporter: Exporter = "torchscript") -> Path:
+        if self.file:
+            import huggingface_hub
+
+            return Path(huggingface_hub.hf_hub_download(self.repository, self.file))
+        path = FOLDER / f"{self.name}-{exporter}/model.onnx"
+        if not path.exists():
+            command = [sys.executable, "-m", "bench.hub_export", self.name, exporter, str(path)]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                raise RuntimeError(f"cannot prepare {self.name}:\n{result.stderr}")
+        return path
+
+
+def _normal(*shape: int) -> Any:
+    return np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
+
+
+def _ids(count: int, limit: int) -> Any:
+    return np.random.default_rng(0).integers(1, limit, (1, count))
+
+
+def _decoding(layers: int, heads: int, encoded: int = 0, width: int = 0) -> Callable[[], Feeds]:
+    """One token after 32 others."""
+    cache = {f"past_{index}": _normal(1, heads, 32, 64) for index in range(2 * layers)}
+    return lambda: (
+        {"ids": _ids(1, 9000)}
+        | ({"encoded": _normal(1, encoded, width)} if encoded else {})
+        | cache
+    )
+
+
+MINILM_VARIANTS = ["fp16", "int8", "uint8", "quantized", "q4", "q4f16", "bnb4"]
+HUB_MODELS = {
+    model.name: model
+    for model in [
+        HubModel("dinov2", "facebook/dinov2-small", lambda: {"image": _normal(1, 3, 224, 224)}),
+        HubModel("detr", "facebook/detr-resnet-50", lambda: {"image": _normal(1, 3, 320, 416)}),
+        HubModel("gpt2", "openai-community/gpt2", _decoding(12, 12)),
+        HubModel("t5-encoder", "google-t5/t5-small", lambda: {"ids": _ids(40, 9000)}),
+        HubModel("t5-decoder", "google-t5/t5-small", _decoding(6, 8, 40, 512)),
+        HubModel("whisper-encoder", "openai/whisper-tiny", lambda: {"sound": _normal(1, 80, 3000)}),
+        HubModel("whisper-decoder", "openai/whisper-tiny", _decoding(4, 6, 1500, 384)),
+        HubModel(
+            "piper",
+            "rhasspy/piper-voices",
+            lambda: {
+                "input": _ids(60, 120),
+                "input_lengths": np.array([60]),
+                "scales": np.float32([0, 1, 0]),
+            },
+            "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+        ),
+        HubModel(
+            "kokoro",
+            "onnx-community/Kokoro-82M-v1.0-ONNX",
+            lambda: {
+                "input_ids": _ids(20, 150),
+                "style": _normal(1, 256) / 10,
+                "speed": np.float32([1]),
+            },
+            "onnx/model.onnx",
+        ),
+        *(
+            HubModel(
+                f"minilm-{variant}",
+                MODELS["minilm"].repository,
+                MODELS["minilm"].inputs,
+                f"onnx/model_{variant}.onnx",
+            )
+            for variant in MINILM_VARIANTS
+        ),
+    ]
+}

@@ -1,0 +1,77 @@
+#include "plugins/cpu/ops/quantized/bytes.h"
+
+#include "tenon/sdk/planning/kernels/reduce.h"
+
+namespace tenon::cpu {
+namespace {
+
+// In whichever direction the types say.
+Tensor Convert(Planner& planner, const Tensor& x, sdk::ElementType type, const Tensor& scale,
+               const Tensor& zero_point) {
+  const sdk::Axes order = x.layout.Order();
+  Tensor y = planner.New(type, x.shape(), order);
+  planner.AddStep([count = x.count(), to_floats = type == TENON_FLOAT32,
+                   is_signed = type == TENON_INT8 || x.type == TENON_INT8,
+                   from = planner.Use<const uint8_t>(planner.Dense(x, order)),
+                   to = planner.Use<uint8_t>(y), step = planner.Use<const float>(scale),
+                   zero = planner.Use<const uint8_t>(zero_point)](const Frame& frame) {
+    const int32_t shift = is_signed ? static_cast<int8_t>(*frame[zero]) : *frame[zero];
+    frame.pool.ForRanges(count, 0, [&](int64_t begin, int64_t end) {
+      if (to_floats) {
+        return frame.simd.math.dequantize(frame[from] + begin, *frame[step], shift, is_signed,
+                                          reinterpret_cast<float*>(frame[to]) + begin, end - begin);
+      }
+      frame.simd.math.quantize(reinterpret_cast<const float*>(frame[from]) + begin, *frame[step],
+                               shift, is_signed, frame[to] + begin, end - begin);
+    });
+  });
+  return y;
+}
+
+void PlanLinear(Planner& planner, const sdk::Node& node) {
+  const sdk::Call call = planner.CallOf(node);
+  const bool quantizes = node.Is("QuantizeLinear");
+  const sdk::ElementType narrow = planner.TypeInModel(quantizes ? node.outputs[0] : node.inputs[0]);
+  if (!sdk::Contains(kBytes, narrow) || call[1].count() != 1 || call[1].type != TENON_FLOAT32 ||
+      (quantizes && call[0].type != TENON_FLOAT32))
+    return PlanPortable(planner, node);
+  planner.Set(node.outputs[0],
+              Convert(planner, planner.Input(node, 0), quantizes ? narrow : TENON_FLOAT32,
+                      planner.Input(node, 1),
+                      call.Has(2) ? planner.Input(node, 2) : planner.Scalar(0, narrow)));
+}
+
+void PlanDynamic(Planner& planner, const sdk::Node& node) {
+  const Quantized result = QuantizeDynamically(planner, planner.Input(node, 0));
+  planner.Set(node.Output(0), result.bytes);
+  planner.Set(node.Output(1), result.scale);
+  planner.Set(node.Output(2), result.zero_point);
+}
+
+const KernelFamily kFamily{
+    {"DequantizeLinear", kIntegers | sdk::kFloat8s | kFloat32, PlanLinear},
+    {"DynamicQuantizeLinear", kFloat32, PlanDynamic},
+    {"QuantizeLinear", kFloat32 | sdk::SetOf(TENON_INT32), PlanLinear},
+};
+
+}  // namespace
+
+Quantized QuantizeDynamically(Planner& planner, const Tensor& x) {
+  const auto extreme = [&](sdk::Reduction op) {
+    return planner.Use<const float>(
+        sdk::ReduceAxes(planner, op, x, std::vector<bool>(x.rank(), true)));
+  };
+  Quantized result{{}, planner.New(TENON_FLOAT32, {}), planner.New(TENON_UINT8, {})};
+  planner.AddStep([lowest = extreme(sdk::Reduction::kMin), highest = extreme(sdk::Reduction::kMax),
+                   scale = planner.Use<float>(result.scale),
+                   zero = planner.Use<uint8_t>(result.zero_point)](const Frame& frame) {
+    const float low = std::min(*frame[lowest], 0.0F);
+    const float high = std::max(*frame[highest], 0.0F);
+    *frame[scale] = high == low ? 1 : (high - low) / 255;
+    *frame[zero] = sdk::Convert<uint8_t>(std::nearbyint(-low / *frame[scale]));
+  });
+  result.bytes = Convert(planner, x, TENON_UINT8, result.scale, result.zero_point);
+  return result;
+}
+
+}  // namespace tenon::cpu

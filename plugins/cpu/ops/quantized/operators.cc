@@ -1,0 +1,207 @@
+// Convolutions and matrix products of 8-bit integers.
+
+#include "plugins/cpu/ops/fused.h"
+#include "plugins/cpu/ops/quantized/bytes.h"
+#include "plugins/cpu/ops/quantized/product.h"
+#include "plugins/cpu/ops/window_rows.h"
+#include "tenon/sdk/ops/matmul.h"
+#include "tenon/sdk/patterns/quantized_unit.h"
+
+namespace tenon::cpu {
+namespace {
+
+using enum sdk::Binary;
+
+// Only FuseQuantizedUnits sets it.
+constexpr const char* kReluAttribute = "#relu";
+
+WeightForm MatrixForm(const Simd& simd, const sdk::Call& call) {
+  const size_t index = sdk::WeightsInput(call.node);
+  const sdk::Layout matrices = sdk::RightMatrices(call.node, sdk::Layout::Dense(call[index].shape));
+  return IntegerWeights(simd, call, index, matrices, matrices.rank() - 2);
+}
+
+WeightForm ConvForm(const Simd& simd, const sdk::Call& call) {
+  const size_t index = sdk::WeightsInput(call.node);
+  return IntegerWeights(simd, call, index,
+                        GroupMatrices(call.node, sdk::Layout::Dense(call[index].shape)), 1);
+}
+
+// All of a product that does not depend on its geometry, with `a` as the node has it.
+IntegerProduct OperandsOf(Planner& planner, const sdk::Node& node) {
+  const auto input = [&](size_t index) -> std::optional<Tensor> {
+    const std::optional<Tensor> tensor = planner.GetOptional(node.Input(index));
+    return tensor ? std::optional(planner.Reshape(*tensor, {tensor->count()})) : std::nullopt;
+  };
+  const auto required = [&](size_t index) {
+    return planner.Reshape(planner.Input(node, index), {planner.CallOf(node)[index].count()});
+  };
+  const auto only = [&](size_t index) {
+    sdk::Require(required(index).count() == 1, "input ", index, " has shape ",
+                 planner.CallOf(node)[index].shape, ", expected one scale");
+    return required(index);
+  };
+  IntegerProduct product{.a = planner.Input(node, 0),
+                         .b = planner.Formed(node),
+                         .b_type = planner.CallOf(node)[sdk::WeightsInput(node)].type};
+  if (node.op_type.ends_with("Integer")) {
+    product.a_zero = input(2);
+    product.b_zero = input(3);
+  } else if (node.op_type == "DynamicQuantizeMatMul") {
+    const Quantized a = QuantizeDynamically(planner, product.a);
+    std::tie(product.a, product.a_zero, product.b_zero, product.biases) =
+        std::tuple{a.bytes, a.zero_point, input(3), input(4)};
+    product.scales = planner.Combine(kMul, a.scale, required(2));
+  } else if (node.op_type == "MatMulIntegerToFloat") {
+    std::tie(product.a_zero, product.b_zero, product.biases) =
+        std::tuple{input(4), input(5), input(6)};
+    product.scales = planner.Combine(kMul, only(2), required(3));
+  } else {
+    std::tie(product.a_zero, product.b_zero, product.c_zero) =
+        std::tuple{input(2), input(5), input(7)};
+    product.scales = planner.Combine(kDiv, planner.Combine(kMul, only(1), required(4)), only(6));
+    product.offsets = input(8);
+    if (product.offsets && product.offsets->type == TENON_FLOAT32) {
+      product.biases =
+          planner.Combine(kDiv, *std::exchange(product.offsets, std::nullopt), only(6));
+    }
+    product.has_relu = node.Int(kReluAttribute, 0) != 0;
+  }
+  return product;
+}
+
+void PlanIntegerMatMul(Planner& planner, const sdk::Node& node) {
+  IntegerProduct product = OperandsOf(planner, node);
+  Tensor& a = product.a;
+  a.layout = sdk::LeftMatrices(node, a.layout);
+  const sdk::Shape right =
+      sdk::RightMatrices(node,
+                         sdk::Layout::Dense(planner.CallOf(node)[sdk::WeightsInput(node)].shape))
+          .shape;
+  sdk::Shape shape = sdk::ProductShape(a.shape(), right);
+  const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
+  const Tensor y = planner.New(info.type, info.shape);
+  const int64_t columns = std::exchange(shape.back(), a.shape().back());
+  a = a.BroadcastTo(shape);
+  // With one B for all, the batch is only more rows.
+  const sdk::Layout batch = sdk::Layout::Dense({right.begin(), right.end() - 2});
+  if (sdk::ElementCount(batch.shape) != 1)
+    product.batch = batch.BroadcastTo({shape.begin(), shape.end() - 2});
+  const int64_t matrices = sdk::ElementCount(product.batch.shape);
+  product.row_rank = a.rank() - 1 - product.batch.rank();
+  product.c = y.With(sdk::Layout::Dense({matrices, y.count() / matrices / columns, columns}));
+  PlanIntegerProduct(planner, product);
+  planner.Set(node.outputs[0], y);
+}
+
+void PlanIntegerConv(Planner& planner, const sdk::Node& node) {
+  IntegerProduct product = OperandsOf(planner, node);
+  const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
+  const int64_t groups = sdk::ConvGroups(node);
+  sdk::Require(!product.a_zero || product.a_zero->count() == 1,
+               "the input has more than one zero point");
+  const Tensor zero = product.a_zero
+                          ? planner.Cast(planner.Reshape(*product.a_zero, {}), product.a.type)
+                          : planner.Scalar(0, product.a.type);
+  const Tensor x = PaddedInput(planner, product.a, window, zero);
+  const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
+  const Tensor y = planner.New(info.type, info.shape, sdk::ChannelsLast(x.rank()));
+  const int64_t channels = info.shape[1];
+  product.a = x.With(WindowRows(x.layout, window, groups));
+  product.row_rank = 1 + window.size();
+  product.batch = sdk::Layout::Dense({groups});
+  product.c =
+      y.With({{groups, y.count() / channels, channels / groups}, {channels / groups, channels, 1}});
+  product.is_grouped = true;
+  PlanIntegerProduct(planner, product);
+  planner.Set(node.outputs[0], y);
+}
+
+const KernelFamily kFamily{
+    {.op_type = "com.microsoft.DynamicQuantizeMatMul",
+     .types = kFloat32,
+     .plan = PlanIntegerMatMul,
+     .packer = {.form = MatrixForm, .form_inputs = 0b10}},
+    {.op_type = "com.microsoft.MatMulIntegerToFloat",
+     .types = kBytes,
+     .plan = PlanIntegerMatMul,
+     .packer = {.form = MatrixForm, .form_inputs = 0b10}},
+    {.op_type = "ConvInteger",
+     .types = kBytes,
+     .plan = PlanIntegerConv,
+     .packer = {.form = ConvForm, .form_inputs = 0b10}},
+    {.op_type = "MatMulInteger",
+     .types = kBytes,
+     .plan = PlanIntegerMatMul,
+     .packer = {.form = MatrixForm, .form_inputs = 0b10}},
+    {.op_type = "QLinearConv",
+     .types = kBytes,
+     .plan = PlanIntegerConv,
+     .typed_inputs = 0b10000001,
+     .packer = {.form = ConvForm, .form_inputs = 0b1000}},
+    {.op_type = "QLinearMatMul",
+     .types = kBytes,
+     .plan = PlanIntegerMatMul,
+     .typed_inputs = 0b10000001,
+     .packer = {.form = MatrixForm, .form_inputs = 0b1000}},
+};
+
+// The operator on integers that does what a unit does, if there is one. Its bias stays a float.
+std::optional<sdk::Node> IntegerNode(const sdk::Graph& graph, const sdk::QuantizedUnit& unit) {
+  sdk::Node node = graph.nodes[unit.head];
+  const bool is_conv = node.Is("Conv") && sdk::ConvGroups(node) == 1;
+  const sdk::GemmAttributes gemm(node);
+  if (!(is_conv || node.Is("MatMul") || node.Is("Gemm")) || gemm.alpha != 1 || gemm.beta != 1 ||
+      gemm.transpose_a || unit.dequantizers[1] == sdk::kNoNode)
+    return std::nullopt;
+  if (unit.activation != sdk::kNoNode && !graph.nodes[unit.activation].Is("Relu"))
+    return std::nullopt;
+  const sdk::Node& x = graph.nodes[unit.dequantizers[0]];
+  const sdk::Node& w = graph.nodes[unit.dequantizers[1]];
+  const sdk::Node& y = graph.nodes[unit.quantizer];
+  const auto constant = [&](const sdk::Node& conversion, size_t input) {
+    return graph.values[conversion.inputs[input]].constant;
+  };
+  for (const sdk::Node* each : {&x, &w, &y}) {
+    if (each->Input(2) == sdk::kNoValue || !sdk::Contains(kBytes, constant(*each, 2).type()) ||
+        constant(*each, 1).type() != TENON_FLOAT32 || each->Int("block_size", 0) != 0)
+      return std::nullopt;
+    const bool is_per_column =
+        each == &w && each->Int("axis", 1) == (is_conv || gemm.transpose_b ? 0 : 1);
+    if (constant(*each, 1).byte_count() != sizeof(float) && !is_per_column) return std::nullopt;
+  }
+  const sdk::Shape weights = constant(w, 0) ? constant(w, 0).shape() : sdk::Shape{};
+  if (is_conv ? weights.size() < 3 : weights.size() != 2) return std::nullopt;
+  if (node.Input(2) != sdk::kNoValue &&
+      graph.values[node.inputs[2]].type.shape !=
+          sdk::Shape{weights[is_conv || gemm.transpose_b ? 0 : 1]})
+    return std::nullopt;
+  node.op_type = is_conv ? "QLinearConv" : "QLinearMatMul";
+  node.version = 21;
+  node.inputs = {x.inputs[0], x.inputs[1], x.inputs[2], w.inputs[0],  w.inputs[1],
+                 w.inputs[2], y.inputs[1], y.inputs[2], node.Input(2)};
+  node.outputs = y.outputs;
+  node.attributes.push_back(
+      {kReluAttribute, std::vector<int64_t>{unit.activation != sdk::kNoNode ? 1 : 0}});
+  return node;
+}
+
+}  // namespace
+
+void FuseQuantizedUnits(sdk::Graph& graph) {
+  if (std::ranges::none_of(graph.nodes,
+                           [](const sdk::Node& node) { return node.Is("QuantizeLinear"); }))
+    return;
+  for (const sdk::QuantizedUnit& unit : sdk::MatchQuantizedUnits(graph, sdk::Wiring(graph))) {
+    std::optional<sdk::Node> fused = IntegerNode(graph, unit);
+    if (!fused) continue;
+    graph.nodes[unit.quantizer] = std::move(*fused);
+    for (const sdk::NodeId id :
+         {unit.dequantizers[0], unit.dequantizers[1], unit.head, unit.activation}) {
+      if (id != sdk::kNoNode) graph.nodes[id].outputs.clear();
+    }
+  }
+  std::erase_if(graph.nodes, [](const sdk::Node& node) { return node.outputs.empty(); });
+}
+
+}  // namespace tenon::cpu

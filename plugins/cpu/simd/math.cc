@@ -1,0 +1,139 @@
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "plugins/cpu/simd/math.cc"
+#include "hwy/foreach_target.h"
+
+#include "hwy/contrib/math/math-inl.h"
+#include "plugins/cpu/simd/vector-inl.h"
+#include "tenon/sdk/half.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr hn::Rebind<int32_t, decltype(kFloats)> kInts;
+constexpr hn::Rebind<uint8_t, decltype(kFloats)> kBytes;
+constexpr hn::Rebind<uint16_t, decltype(kFloats)> kHalfBits;
+constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;
+
+// Highway's are exact only near zero, so a vector that reaches further goes to the C library.
+template <bool kIsSine>
+HWY_INLINE Vector Wave(Vector x) {
+  if (hn::AllTrue(kFloats, hn::Lt(hn::Abs(x), Splat(39000))))
+    return kIsSine ? hn::Sin(kFloats, x) : hn::Cos(kFloats, x);
+  float lanes[kLanes];
+  hn::StoreU(x, kFloats, lanes);
+  for (float& lane : lanes) lane = kIsSine ? std::sin(lane) : std::cos(lane);
+  return hn::LoadU(kFloats, lanes);
+}
+
+HWY_INLINE Vector Softplus(Vector x) {
+  return hn::Add(Larger(x, Splat(0)), hn::Log1p(kFloats, QuickExp(hn::Neg(hn::Abs(x)))));
+}
+
+void Apply(const MathCall& call, const float* x, float* y, int64_t count) {
+  const auto map = [=](auto function) HWY_ATTR {
+    ForVectors(count, [=](int64_t i, auto access)
+                          HWY_ATTR { access.Store(function(access.Load(x + i)), y + i); });
+  };
+  switch (call.function) {
+    case Function::kCos:
+      return map([](Vector v) HWY_ATTR { return Wave<false>(v); });
+    case Function::kElu:
+      return map([call](Vector v) HWY_ATTR {
+        const Vector below =
+            hn::Expm1(kFloats, Clamped(hn::Div(v, Splat(call.gamma)), Splat(-80), Splat(88)));
+        return hn::Mul(Splat(call.beta),
+                       hn::IfThenElse(hn::Lt(v, Splat(0)), hn::Mul(Splat(call.alpha), below), v));
+      });
+    case Function::kMish:
+      return map([](Vector v) HWY_ATTR { return hn::Mul(v, hn::Tanh(kFloats, Softplus(v))); });
+    case Function::kRound:
+      return map([](Vector v) HWY_ATTR { return hn::Round(v); });
+    case Function::kSin:
+      return map([](Vector v) HWY_ATTR { return Wave<true>(v); });
+    case Function::kSoftplus:
+      return map([](Vector v) HWY_ATTR { return Softplus(v); });
+    case Function::kSoftsign:
+      return map([](Vector v) HWY_ATTR { return hn::Div(v, hn::Add(Splat(1), hn::Abs(v))); });
+  }
+}
+
+// Without the instructions, Highway's conversions lose infinity and round differently.
+void FromHalves(const uint16_t* x, float* y, int64_t count) {
+  int64_t i = 0;
+  for (; HWY_TARGET <= HWY_AVX2 && i + kLanes <= count; i += kLanes) {
+    hn::StoreU(hn::PromoteTo(kFloats, hn::BitCast(kHalves, hn::LoadU(kHalfBits, x + i))), kFloats,
+               y + i);
+  }
+  for (; i < count; ++i) y[i] = sdk::FromHalf(x[i]);
+}
+
+void ToHalves(const float* x, uint16_t* y, int64_t count) {
+  int64_t i = 0;
+  for (; HWY_TARGET <= HWY_AVX2 && i + kLanes <= count; i += kLanes) {
+    hn::StoreU(hn::BitCast(kHalfBits, hn::DemoteTo(kHalves, hn::LoadU(kFloats, x + i))), kHalfBits,
+               y + i);
+  }
+  for (; i < count; ++i) y[i] = sdk::ToHalf(x[i]);
+}
+
+// Flipping the top bit turns an int8 into the uint8 that is larger by 128.
+void Quantize(const float* x, float scale, int32_t zero_point, bool is_signed, uint8_t* y,
+              int64_t count) {
+  const uint8_t flip = is_signed ? 0x80 : 0;
+  ForVectors(count, [=](int64_t i, auto access) HWY_ATTR {
+    const Vector ratio = hn::Div(access.Load(x + i), Splat(scale));
+    const auto steps = hn::NearestInt(
+        Clamped(hn::IfThenZeroElse(hn::IsNaN(ratio), ratio), Splat(-512), Splat(512)));
+    const auto bytes = hn::DemoteTo(kBytes, hn::Add(steps, hn::Set(kInts, zero_point + flip)));
+    hn::StoreN(hn::Xor(bytes, hn::Set(kBytes, flip)), kBytes, y + i, count - i);
+  });
+}
+
+void Dequantize(const uint8_t* x, float scale, int32_t zero_point, bool is_signed, float* y,
+                int64_t count) {
+  const uint8_t flip = is_signed ? 0x80 : 0;
+  ForVectors(count, [=](int64_t i, auto access) HWY_ATTR {
+    const auto steps =
+        hn::PromoteTo(kInts, hn::Xor(hn::LoadN(kBytes, x + i, count - i), hn::Set(kBytes, flip)));
+    access.Store(hn::Mul(hn::ConvertTo(kFloats, hn::Sub(steps, hn::Set(kInts, zero_point + flip))),
+                         Splat(scale)),
+                 y + i);
+  });
+}
+
+void Expand(const uint8_t* codes, int64_t bits, const float* scales, const float* shifts,
+            int64_t depth, int64_t width, float* y) {
+  for (int64_t column = 0; column < width; column += kLanes) {
+    const Vector scale = hn::LoadU(kFloats, scales + column);
+    const Vector shift = hn::LoadU(kFloats, shifts + column);
+    const auto put = [&](auto steps, int64_t row) HWY_ATTR {
+      hn::Store(hn::MulAdd(hn::ConvertTo(kFloats, steps), scale, shift), kFloats,
+                y + row * width + column);
+    };
+    for (int64_t row = 0; row < depth * bits / 8; ++row) {
+      const auto steps = hn::PromoteTo(kInts, hn::LoadU(kBytes, codes + row * width + column));
+      if (bits == 8) {
+        put(steps, row);
+      } else {
+        put(hn::And(steps, hn::Set(kInts, 15)), 2 * row);
+        put(hn::ShiftRight<4>(steps), 2 * row + 1);
+      }
+    }
+  }
+}
+
+MathFunctions MathTable() { return {Apply, FromHalves, ToHalves, Quantize, Dequantize, Expand}; }
+
+}  // namespace
+}  // namespace tenon::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::cpu {
+
+HWY_EXPORT(MathTable);
+MathFunctions MathFunctionsFor(size_t target) { return HWY_DISPATCH_TABLE(MathTable)[target](); }
+
+}  // namespace tenon::cpu
+#endif

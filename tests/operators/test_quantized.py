@@ -1,0 +1,161 @@
+"""Products of integers and of blocks of a few bits, against ONNX Runtime or exact arithmetic."""
+
+import numpy as np
+import pytest
+import tenon
+from onnxruntime.quantization import QuantFormat, QuantType
+
+from tests.helpers import ISAS, check, f32, model, rnd, run, session
+from tests.vendors.quantized import assert_as_close_as_onnxruntime, images, small_resnet
+
+
+def integers(dtype, *shape, seed=0):
+    limits = np.iinfo(dtype)
+    return np.random.default_rng([seed, *shape]).integers(limits.min, limits.max + 1, shape, dtype)
+
+
+def everywhere(body, inputs, constants):
+    """On each instruction set, and with the constants fed too."""
+    for isa in ISAS:
+        yield run(body, inputs, "y", constants, options={"cpu.isa": isa}, threads=3)
+    yield run(body, inputs | constants)
+
+
+@pytest.mark.parametrize("left", ["u1", "i1"])
+@pytest.mark.parametrize("right", ["u1", "i1"])
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ((1, 1), (1, 1)),
+        ((101, 67), (67, 131)),
+        ((2, 7, 512), (512, 64)),
+        ((2, 1, 5, 9), (3, 9, 17)),
+        ((3, 0), (0, 2)),
+    ],
+)
+def test_matmul_integer_is_exact(a, b, left, right):
+    inputs = {"a": integers(left, *a), "az": integers(left)}
+    constants = {"b": integers(right, *b, seed=1), "bz": integers(right, b[-1])}
+    expected = (np.int32(inputs["a"]) - inputs["az"]) @ (np.int32(constants["b"]) - constants["bz"])
+    for y in everywhere("y = MatMulInteger(a, b, az, bz)", inputs, constants):
+        np.testing.assert_array_equal(y, expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize(
+    ("channels", "weights", "attributes"),
+    [
+        (5, (70, 5, 3, 3), "pads=[1, 2, 0, 1]"),
+        (8, (6, 4, 1, 1), "group=2, strides=[2, 2]"),
+        (3, (3, 1, 3, 2), "group=3, dilations=[2, 1]"),
+    ],
+)
+def test_conv_integer_is_exact(channels, weights, attributes, dtype):
+    inputs = {"x": integers(dtype, 2, channels, 9, 8), "z": integers(dtype)}
+    constants = {"w": integers("i1", *weights)}
+    floats = {"x": f32(inputs["x"]) - inputs["z"], "w": f32(constants["w"])}
+    expected = run(f"y = Conv<{attributes}>(x, w)", floats, optimize=False)
+    for y in everywhere(f"y = ConvInteger<{attributes}>(x, w, z)", inputs, constants):
+        np.testing.assert_array_equal(y, np.int32(expected), strict=True)
+
+
+@pytest.mark.parametrize("per_channel", [True, False])
+@pytest.mark.parametrize("activations", [QuantType.QInt8, QuantType.QUInt8])
+def test_a_quantised_network(tmp_path, per_channel, activations, provider, optimize):
+    paths = small_resnet(tmp_path, per_channel=per_channel, activation_type=activations)
+    runner = tenon.Session(
+        paths[1], providers=[*dict.fromkeys([provider, "cpu"])], optimize=optimize
+    )
+    assert_as_close_as_onnxruntime(runner.run(None, images(9))[0], *paths, images(9))
+
+
+def test_a_network_of_qlinear_convolutions(tmp_path):
+    paths = small_resnet(
+        tmp_path,
+        quant_format=QuantFormat.QOperator,
+        op_types_to_quantize=["Conv", "MaxPool"],
+        activation_type=QuantType.QUInt8,
+    )
+    runner = tenon.Session(paths[1])
+    assert [node["op"] for node in runner.explain()].count("QLinearConv") == 2
+    assert_as_close_as_onnxruntime(runner.run(None, images(9))[0], *paths, images(9))
+
+
+@pytest.mark.parametrize("activation", ["Identity", "Relu"])
+def test_a_unit_is_multiplied_in_integers(activation):
+    last = (
+        "r = Relu(p) y = QuantizeLinear(r, t, z)"
+        if activation == "Relu"
+        else "y = QuantizeLinear(p, t, z)"
+    )
+    body = f"a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, z) p = MatMul(a, b) {last}"
+    inputs = {"x": integers("i1", 9, 256)}
+    proto = model(
+        body, inputs, "y", {"w": integers("i1", 256, 256), "s": 2.0**-6, "t": 0.5, "z": np.int8(-3)}
+    )
+    fused, plain = session(proto, memory_limit=2**17), session(proto, optimize=False)
+    np.testing.assert_array_equal(fused.run(None, inputs), plain.run(None, inputs))
+
+
+def test_the_fusions_of_dynamic_quantisation():
+    constants = {
+        "w": integers("u1", 40, 70),
+        "s": 1 + rnd(70) ** 2,
+        "z": integers("u1", 70),
+        "b": 100 * rnd(70),
+    }
+    check(
+        "y = com.microsoft.DynamicQuantizeMatMul(x, w, s, z, b)",
+        {"x": rnd(2, 5, 40)},
+        "y",
+        constants,
+    )
+    body = """q, t, u = DynamicQuantizeLinear(x)
+              y = com.microsoft.MatMulIntegerToFloat(q, w, t, s, u, z, b)"""
+    check(body, {"x": rnd(2, 5, 40)}, "y", constants)
+
+
+@pytest.mark.parametrize("zeros", ["none", "packed", "floats"])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns", "bits", "block"),
+    [
+        (1, 64, 64, 4, 32),
+        (150, 300, 70, 4, 16),
+        (3, 600, 9, 4, 256),
+        (5, 96, 33, 8, 32),
+        (2, 48, 20, 2, 16),
+    ],
+)
+def test_matmul_n_bits(rows, depth, columns, bits, block, zeros):
+    blocks = -(-depth // block)
+
+    def unpacked(packed, count):
+        return (packed[..., None] >> np.arange(0, 8, bits) & 2**bits - 1).reshape(columns, -1)[
+            :, :count
+        ]
+
+    constants = {
+        "w": integers("u1", columns, blocks, block * bits // 8),
+        "s": rnd(columns * blocks),
+        "b": rnd(columns),
+    }
+    shifts = np.full((columns, blocks), 2 ** (bits - 1))
+    if zeros == "packed":
+        shifts = unpacked(
+            constants.setdefault("z", integers("u1", columns * -(-blocks * bits // 8))).reshape(
+                columns, -1
+            ),
+            blocks,
+        )
+    elif zeros == "floats":
+        shifts = constants["z"] = rnd(columns, blocks)
+    steps = (
+        unpacked(constants["w"], blocks * block).reshape(columns, blocks, block) - shifts[..., None]
+    )
+    weights = (steps * constants["s"].reshape(columns, blocks, 1)).reshape(columns, -1)[:, :depth]
+    expected = rnd(rows, depth) @ weights.T + constants["b"]
+    operands = 'x, w, s, {}, "", b'.format('""' if zeros == "none" else "z")
+    sizes = f"K={depth}, N={columns}, bits={bits}, block_size={block}"
+    body = f"y = com.microsoft.MatMulNBits<{sizes}>({operands})"
+    for y in everywhere(body, {"x": rnd(rows, depth)}, constants):
+        np.testing.assert_allclose(y, expected, atol=1e-5 * np.abs(expected).max())
