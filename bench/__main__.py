@@ -14,7 +14,11 @@ def main() -> int:
         prog="./dev bench", description="Compare Tenon with its peers, interleaved."
     )
     parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of: {', '.join(MODELS)}")
-    parser.add_argument("--only", choices=["steady", "startup", "hub", "operators"], help="by default, the first two; the others take their own names as MODEL")
+    parser.add_argument(
+        "--only",
+        choices=["steady", "startup", "hub", "operators"],
+        help="by default, the first two; the others take their own names as MODEL",
+    )
     parser.add_argument("--provider", default="cpu")
     parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
     parser.add_argument("--threads", type=int, default=2)
@@ -24,7 +28,9 @@ def main() -> int:
     flags = parser.parse_args()
     settings = Settings(flags.threads, flags.provider, flags.precision)
     if flags.only in ("hub", "operators"):
-        (breadth.hub if flags.only == "hub" else breadth.each_operator)(flags.models, settings, flags.rounds)
+        (breadth.hub if flags.only == "hub" else breadth.each_operator)(
+            flags.models, settings, flags.rounds
+        )
         return 0
     if unknown := set(flags.models) - set(MODELS):
         parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(MODELS)}")

@@ -11,10 +11,15 @@ from bench.runtimes import RUNTIMES, Settings, Setup
 from bench.table import print_table
 
 
-def _compare(model: Path, feeds: Feeds, settings: Settings, rounds: int, pace: steady.Pace) -> dict[str, float]:
+def _compare(
+    model: Path, feeds: Feeds, settings: Settings, rounds: int, pace: steady.Pace
+) -> dict[str, float]:
     FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-        runs = {name: RUNTIMES[name].open(Setup(model, settings, Path(folder))) for name in ["Tenon", "ORT"]}
+        runs = {
+            name: RUNTIMES[name].open(Setup(model, settings, Path(folder)))
+            for name in ["Tenon", "ORT"]
+        }
         error = checks.difference(runs["Tenon"](feeds), runs["ORT"](feeds))
         row = steady.take_turns(runs, feeds, rounds, pace)
     return row | {"vs ORT": row["ORT"] / row["Tenon"], "error": error}
@@ -22,7 +27,10 @@ def _compare(model: Path, feeds: Feeds, settings: Settings, rounds: int, pace: s
 
 def hub(names: Sequence[str], settings: Settings, rounds: int) -> None:
     models = [HUB_MODELS[name] for name in names or HUB_MODELS]
-    rows = {model.name: _compare(model.fetch(), model.inputs(), settings, rounds, steady.Pace()) for model in models}
+    rows = {
+        model.name: _compare(model.fetch(), model.inputs(), settings, rounds, steady.Pace())
+        for model in models
+    }
     formats = {"Tenon": "{:.2f}", "ORT": "{:.2f}", "vs ORT": "{:.2f}x", "error": "{:.0e}"}
     print_table("Median latency in ms. Above 1x, Tenon is faster.", rows, formats, ["vs ORT"])
 
@@ -37,7 +45,17 @@ def each_operator(prefixes: Sequence[str], settings: Settings, rounds: int) -> N
                 row = _compare(Path(file.name), case.feeds, settings, rounds, pace)
                 if row["error"] > checks.TOLERANCE:
                     raise checks.RefusedError(f"{case.name} differs by {row['error']:.2g}")
-                rows.setdefault(case.name, {}).update({f"{size} us": row["Tenon"] * 1000, size: row["vs ORT"]})
-    formats = {column: text for size in operators.SIZES for column, text in [(f"{size} us", "{:.1f}"), (size, "{:.2f}x")]}
-    worst_first = dict(sorted(rows.items(), key=lambda row: min(row[1][s] for s in operators.SIZES)))
-    print_table("Tenon's median latency, and ORT's over it.", worst_first, formats, [*operators.SIZES])
+                rows.setdefault(case.name, {}).update(
+                    {f"{size} us": row["Tenon"] * 1000, size: row["vs ORT"]}
+                )
+    formats = {
+        column: text
+        for size in operators.SIZES
+        for column, text in [(f"{size} us", "{:.1f}"), (size, "{:.2f}x")]
+    }
+    worst_first = dict(
+        sorted(rows.items(), key=lambda row: min(row[1][s] for s in operators.SIZES))
+    )
+    print_table(
+        "Tenon's median latency, and ORT's over it.", worst_first, formats, [*operators.SIZES]
+    )

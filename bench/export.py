@@ -10,7 +10,7 @@ import timm
 import torch
 import transformers
 
-from bench.models import ALL_MODELS, Model
+from bench.models import ALL_MODELS, Model, appearing
 
 
 class LastHiddenState(torch.nn.Module):  # type: ignore[misc]
@@ -63,12 +63,8 @@ def export(model: Model, exporter: str, path: Path) -> None:
 
 
 def main(name: str, exporter: str, destination: str) -> None:
-    # The folder appears only once it is complete.
-    path = Path(destination)
-    partial = path.parent.with_name(path.parent.name + ".partial")
-    partial.mkdir(parents=True, exist_ok=True)
-    export(ALL_MODELS[name], exporter, partial / path.name)
-    partial.rename(path.parent)
+    with appearing(Path(destination)) as path:
+        export(ALL_MODELS[name], exporter, path)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Models as people download or export them, beyond the main benchmark's, each with its inputs."""
 
-import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.models import FOLDER, MODELS, Exporter, Feeds
+from bench.models import FOLDER, MODELS, Exporter, Feeds, prepared
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,7 @@ class HubModel:
 
             return Path(huggingface_hub.hf_hub_download(self.repository, self.file))
         path = FOLDER / f"{self.name}-{exporter}/model.onnx"
-        if not path.exists():
-            command = [sys.executable, "-m", "bench.hub_export", self.name, exporter, str(path)]
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
-            if result.returncode != 0:
-                raise RuntimeError(f"cannot prepare {self.name}:\n{result.stderr}")
-        return path
+        return prepared("bench.hub_export", self.name, exporter, path)
 
 
 def _normal(*shape: int) -> Any:
@@ -52,7 +45,8 @@ def _decoding(layers: int, heads: int, encoded: int = 0, width: int = 0) -> Call
     )
 
 
-MINILM_VARIANTS = ["fp16", "int8", "uint8", "quantized", "q4", "q4f16", "bnb4"]
+# The first is downloaded, and ONNX Runtime's tools make the others from the float model.
+MINILM_VARIANTS = ["quantized", "fp16", "q4", "fused"]
 HUB_MODELS = {
     model.name: model
     for model in [
@@ -83,12 +77,13 @@ HUB_MODELS = {
             },
             "onnx/model.onnx",
         ),
+        HubModel("resnet50-qdq", MODELS["resnet50"].repository, MODELS["resnet50"].inputs),
         *(
             HubModel(
                 f"minilm-{variant}",
                 MODELS["minilm"].repository,
                 MODELS["minilm"].inputs,
-                f"onnx/model_{variant}.onnx",
+                "onnx/model_quantized.onnx" if variant == "quantized" else "",
             )
             for variant in MINILM_VARIANTS
         ),

@@ -2,12 +2,18 @@
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import onnx
 import torch
 import transformers
+from onnxruntime import quantization
+from onnxruntime.quantization import matmul_nbits_quantizer
+from onnxruntime.transformers import float16, optimizer
 
 from bench.hub import HUB_MODELS
+from bench.models import MODELS, appearing
 
 
 class Encoder(torch.nn.Module):  # type: ignore[misc]
@@ -61,7 +67,31 @@ def module_of(name: str) -> Any:
     )
 
 
-def main(name: str, exporter: str, destination: str) -> None:
+def convert(name: str, path: Path) -> None:
+    """With ONNX Runtime's tools."""
+    base, variant = name.split("-")
+    source = MODELS[base].fetch()
+    if variant == "qdq":
+        calibration = iter([MODELS[base].inputs(8, seed=1)])
+        reader = SimpleNamespace(get_next=lambda: next(calibration, None))
+        quantization.quantize_static(
+            source, path, reader, per_channel=True, activation_type=quantization.QuantType.QUInt8
+        )
+    elif variant == "q4":
+        quantizer = matmul_nbits_quantizer.MatMulNBitsQuantizer(
+            onnx.load(source), block_size=32, is_symmetric=True
+        )
+        quantizer.process()
+        onnx.save(quantizer.model.model, path)
+    elif variant == "fp16":
+        onnx.save(float16.convert_float_to_float16(onnx.load(source), keep_io_types=True), path)
+    else:
+        optimizer.optimize_model(str(source), num_heads=12, hidden_size=384).save_model_to_file(
+            str(path)
+        )
+
+
+def export(name: str, exporter: str, path: Path) -> None:
     example = HUB_MODELS[name].inputs()
     if "past_0" in example:
         example["ids"] = example["ids"].repeat(3, axis=1)  # A size of 1 would be taken as fixed.
@@ -74,15 +104,16 @@ def main(name: str, exporter: str, destination: str) -> None:
         if exporter == "dynamo"
         else {"dynamo": False, "opset_version": 17, "dynamic_axes": axes}
     )
-    # The folder appears only once it is complete.
-    path = Path(destination)
-    partial = path.parent.with_name(path.parent.name + ".partial")
-    partial.mkdir(parents=True, exist_ok=True)
     arguments = tuple(map(torch.from_numpy, example.values()))
-    torch.onnx.export(
-        module_of(name).eval(), arguments, partial / path.name, input_names=[*example], **settings
-    )
-    partial.rename(path.parent)
+    torch.onnx.export(module_of(name).eval(), arguments, path, input_names=[*example], **settings)
+
+
+def main(name: str, exporter: str, destination: str) -> None:
+    with appearing(Path(destination)) as path:
+        if name.split("-")[0] in MODELS:
+            convert(name, path)
+        else:
+            export(name, exporter, path)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +19,26 @@ Feeds = dict[str, npt.NDArray[Any]]
 Exporter = Literal["torchscript", "dynamo"]
 
 
+def prepared(script: str, name: str, exporter: str, path: Path) -> Path:
+    """Makes it on first use, in a process of its own, so that PyTorch meets no measurement."""
+    if not path.exists():
+        print(f"Preparing {name}", file=sys.stderr)
+        command = [sys.executable, "-m", script, name, exporter, str(path)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            raise RuntimeError(f"cannot prepare {name}:\n{result.stderr}")
+    return path
+
+
+@contextmanager
+def appearing(path: Path) -> Iterator[Path]:
+    """Where to write `path`, whose folder appears only once it is complete."""
+    partial = path.parent.with_name(path.parent.name + ".partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    yield partial / path.name
+    partial.rename(path.parent)
+
+
 @dataclass(frozen=True)
 class Model:
     name: str
@@ -27,14 +49,7 @@ class Model:
     def fetch(self, exporter: Exporter = "torchscript") -> Path:
         """The .onnx file, downloaded or exported on first use."""
         path = FOLDER / f"{self.name}-{'hub' if self.source == 'onnx' else exporter}/model.onnx"
-        if not path.exists():
-            print(f"Preparing {self.name} from {self.repository}", file=sys.stderr)
-            # In a process of its own, so that PyTorch's threads never meet a measurement.
-            command = [sys.executable, "-m", "bench.export", self.name, exporter, str(path)]
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
-            if result.returncode != 0:
-                raise RuntimeError(f"cannot prepare {self.name}:\n{result.stderr}")
-        return path
+        return prepared("bench.export", self.name, exporter, path)
 
     def inputs(self, batch: int = 1, sequence: int = 128, seed: int = 0) -> Feeds:
         random = np.random.default_rng(seed)

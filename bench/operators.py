@@ -13,14 +13,15 @@ from bench.models import Feeds
 # Rows and columns. An image has them as its pixels and channels.
 SIZES = {"small": (16, 32), "large": (4096, 256)}
 
-_ON_X = """Abs Acos Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid HardSwish
-Hardmax IsInf IsNaN LeakyRelu LogSoftmax LpNormalization Mish Neg NonZero Reciprocal Relu Round Selu
-Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Tan Tanh ThresholdedRelu Transpose Trilu
-ArgMax<axis=1> ArgMin<axis=0> Cast<to=10> Cast<to=7> DynamicQuantizeLinear"""
+_ON_X = """Abs Acos Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
+HardSwish Hardmax IsInf IsNaN LeakyRelu LogSoftmax LpNormalization Mish Neg NonZero Reciprocal Relu
+Round Selu Shrink Sigmoid Sign Sin Sinh Softmax Softplus Softsign Tan Tanh ThresholdedRelu Transpose
+Trilu ArgMax<axis=1> ArgMin<axis=0> Cast<to=10> Cast<to=7> DynamicQuantizeLinear"""
 _ON_PAIRS = "Add Div Equal Greater Max Mean Min Mod<fmod=1> Mul PRelu Sub Sum Concat<axis=1>"
 _REDUCING = "L1 L2 LogSumExp Max Mean Min Prod Sum SumSquare"
-_ON_IMAGES = """AveragePool<kernel_shape=[3,3]> DepthToSpace<blocksize=2> GlobalAveragePool GlobalLpPool
-GlobalMaxPool LpPool<kernel_shape=[2,2]> LRN<size=5> MaxPool<kernel_shape=[3,3]> SpaceToDepth<blocksize=2>"""
+_ON_IMAGES = """AveragePool<kernel_shape=[3,3]> DepthToSpace<blocksize=2> GlobalAveragePool
+GlobalLpPool GlobalMaxPool LpPool<kernel_shape=[2,2]> LRN<size=5> MaxPool<kernel_shape=[3,3]>
+SpaceToDepth<blocksize=2>"""
 NODES = [
     *(f"{op}(x)" for op in _ON_X.split()),
     *(f"{op}(x, other)" for op in _ON_PAIRS.split()),
@@ -28,7 +29,10 @@ NODES = [
     *(f"{op}(image)" for op in _ON_IMAGES.split()),
     *(f"{op}(positive)" for op in ["Log", "Sqrt"]),
     *(f"{op}(ids, ids)" for op in ["BitwiseAnd", "Mul"]),
-    *(f"{op}<hidden_size=64>(steps, w{gates}, r{gates})" for op, gates in [("RNN", 1), ("GRU", 3), ("LSTM", 4)]),
+    *(
+        f"{op}<hidden_size=64>(steps, w{gates}, r{gates})"
+        for op, gates in [("RNN", 1), ("GRU", 3), ("LSTM", 4)]
+    ),
     "BatchNormalization(image, row, row, row, row)",
     "Compress<axis=0>(x, flags)",
     "Conv(image, kernel)",
@@ -105,7 +109,10 @@ def _operands(rows: int, columns: int) -> tuple[dict[str, Any], dict[str, Any]]:
         "bytes_kernel": small("u1", columns, columns, 3, 3),
     }
     for gates in (1, 3, 4):
-        constants |= {f"w{gates}": floats(1, 64 * gates, columns) / 8, f"r{gates}": floats(1, 64 * gates, 64) / 8}
+        constants |= {
+            f"w{gates}": floats(1, 64 * gates, columns) / 8,
+            f"r{gates}": floats(1, 64 * gates, 64) / 8,
+        }
     return inputs, constants
 
 
@@ -118,9 +125,17 @@ def cases(size: str, is_wanted: Callable[[str], bool]) -> Iterator[Case]:
         graph = helper.make_graph(
             [node],
             "operator",
-            [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape) for name, array in feeds.items()],
+            [
+                helper.make_tensor_value_info(
+                    name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape
+                )
+                for name, array in feeds.items()
+            ],
             [helper.make_empty_tensor_value_info(name) for name in node.output],
-            [numpy_helper.from_array(np.asarray(constants[name]), name) for name in set(node.input) & set(constants)],
+            [
+                numpy_helper.from_array(np.asarray(constants[name]), name)
+                for name in set(node.input) & set(constants)
+            ],
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
         yield Case(text, model.SerializeToString(), feeds)

@@ -13,6 +13,8 @@ from bench.runtimes import RUNTIMES, Settings, Setup
 from bench.table import print_table
 
 NAMES = ["Tenon", "ORT", "OpenVINO"]
+
+
 @dataclass(frozen=True)
 class Pace:
     """In seconds. Idle workers spin for a while, and must not do so in the next runtime's turn."""

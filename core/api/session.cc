@@ -90,6 +90,20 @@ std::vector<core::Request> RequestsOf(const tenon_run_config& config,
                  name, "' is to be kept, but is not asked for");
     for (core::Request& request : requests) request.stays_on_device |= request.index == index;
   }
+  for (size_t i = 0; i < config.donations.count; ++i) {
+    const tenon_donation donation =
+        Completed(TENON_AT(tenon_donation, config.donations, i), "a donation");
+    const std::string input = core::TextOrEmpty(donation.input);
+    const auto donor = std::ranges::find(signature.inputs(), input, &sdk::Value::name);
+    sdk::Require(donor != signature.inputs().end(), "the donated '", input, "' is no input");
+    const auto request = std::ranges::find(
+        requests, signature.OutputIndex(core::TextOrEmpty(donation.output)), &core::Request::index);
+    sdk::Require(request != requests.end(), "'", input, "' is donated to the output '",
+                 donation.output, "', which is not asked for");
+    sdk::Require(!request->donor && !request->stays_on_device, "the output '", donation.output,
+                 "' is also kept, or has two donors");
+    request->donor = donor - signature.inputs().begin();
+  }
   return requests;
 }
 

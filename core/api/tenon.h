@@ -50,7 +50,8 @@ typedef struct tenon_monitor {
 #define TENON_MONITOR_SIZE TENON_FIELD_END(tenon_monitor, span)
 
 // A tensor that Tenon owns, and that outlasts its session. On the host it shares memory with
-// nothing, and the caller may write to it. On a device it never changes, and `data` is no pointer.
+// nothing but a donated input, and the caller may write to it. On a device it never changes, and
+// `data` is no pointer.
 typedef struct tenon_output tenon_output;
 
 typedef struct tenon_named_tensor {
@@ -170,6 +171,16 @@ TENON_EXPORT tenon_error* tenon_session_upload(const tenon_session* session,
 // Reads a serialised ONNX TensorProto, such as a .pb file of ONNX's test data.
 TENON_EXPORT tenon_error* tenon_parse_tensor(const void* data, size_t size, tenon_output** tensor);
 
+// An input whose memory is to hold an output of the same type and shape, such as a KV cache of a
+// fixed size. It must be the host's, writable, and overlap no other input. The result is a view of
+// it. If the run fails, its contents are undefined.
+typedef struct tenon_donation {
+  size_t size;
+  const char* input;
+  const char* output;
+} tenon_donation;
+#define TENON_DONATION_SIZE TENON_FIELD_END(tenon_donation, output)
+
 typedef struct tenon_run_config {
   size_t size;
   tenon_array inputs;               // tenon_named_tensor
@@ -179,8 +190,9 @@ typedef struct tenon_run_config {
   // Those of the outputs that stay on the device that makes them. The others come to the host.
   const char* const* kept_names;
   size_t kept_count;
+  tenon_array donations;  // tenon_donation
 } tenon_run_config;
-#define TENON_RUN_CONFIG_SIZE TENON_FIELD_END(tenon_run_config, kept_count)
+#define TENON_RUN_CONFIG_SIZE TENON_FIELD_END(tenon_run_config, donations)
 
 // On success, fills `outputs` with output_count results. Runs of one session may overlap, and their
 // shapes may differ. A failure leaves the session usable.

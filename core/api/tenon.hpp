@@ -110,6 +110,14 @@ class Input {
   }
   const tenon_output* resident() const { return resident_; }
 
+  // The same, with its memory to be overwritten by this output; see tenon_donation.
+  Input DonatedTo(std::string output) const {
+    Input donated = *this;
+    donated.recipient_ = std::move(output);
+    return donated;
+  }
+  const std::string& recipient() const { return recipient_; }
+
  private:
   friend class Output;
 
@@ -118,6 +126,7 @@ class Input {
   std::vector<int64_t> shape_;
   const void* data_;
   const tenon_output* resident_ = nullptr;
+  std::string recipient_;
 };
 
 // A result. It may outlive its session.
@@ -290,7 +299,8 @@ class Session {
                                   handles.size(),
                                   monitor,
                                   kept_names.data(),
-                                  kept_names.size()};
+                                  kept_names.size(),
+                                  detail::ArrayOf(tensors.donations)};
     detail::Check(tenon_session_run(session_.get(), &config, handles.data()));
     for (tenon_output* handle : handles) results.emplace_back(handle);
     return results;
@@ -318,11 +328,14 @@ class Session {
       for (const Input& input : inputs) {
         named.push_back({TENON_NAMED_TENSOR_SIZE, input.name().c_str(),
                          &tensors.emplace_back(input.Abi()), input.resident()});
+        if (input.recipient().empty()) continue;
+        donations.push_back({TENON_DONATION_SIZE, input.name().c_str(), input.recipient().c_str()});
       }
     }
 
     std::vector<tenon_tensor> tensors;
     std::vector<tenon_named_tensor> named;
+    std::vector<tenon_donation> donations;
   };
 
   static std::vector<tenon_value_info> Infos(const tenon_array& array) {

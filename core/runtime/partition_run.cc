@@ -30,6 +30,7 @@ struct PartitionRun : tenon_run {
   Context& context;
   const Provider& provider;
   const Allocators& allocators;
+  std::span<const tenon_tensor> given;
   std::span<const OutputSlot> outputs;
   std::vector<Allocator::Block> scratch;
 };
@@ -51,6 +52,18 @@ tenon_code AllocateScratch(tenon_run* abi, tenon_device device, size_t byte_coun
   });
 }
 
+void* ReuseInput(tenon_run* abi, size_t output, size_t input) noexcept {
+  PartitionRun& run = *static_cast<PartitionRun*>(abi);
+  if (output >= run.outputs.size() || input >= run.given.size()) return nullptr;
+  const OutputSlot& slot = run.outputs[output];
+  // A donated input overlaps no other, so its address identifies it.
+  if (slot.donor == nullptr || slot.tensor->data != nullptr || slot.donor->ByteCount() == 0 ||
+      slot.donor->data != run.given[input].data)
+    return nullptr;
+  sdk::Guard(&run.context, [&] { *slot.tensor = slot.donor->Shared(); });
+  return const_cast<void*>(slot.tensor->data);
+}
+
 }  // namespace
 
 void RunPartition(Context& context, const Executable& executable, const Allocators& allocators,
@@ -58,10 +71,13 @@ void RunPartition(Context& context, const Executable& executable, const Allocato
   PartitionRun run{{TENON_RUN_SIZE,
                     {inputs.data(), inputs.size(), sizeof(tenon_tensor)},
                     AllocateOutput,
-                    AllocateScratch},
+                    AllocateScratch,
+                    nullptr,
+                    ReuseInput},
                    context,
                    executable.provider(),
                    allocators,
+                   inputs,
                    outputs};
   std::vector<tenon_device> devices;
   if (run.provider.device() != nullptr) {

@@ -16,6 +16,7 @@ struct OutputSlot {
   sdk::ElementType type;  // As the graph has it, if it is known.
   bool leaves_session;
   bool stays_on_device = false;
+  const Tensor* donor = nullptr;  // An input on the host that it may overwrite.
 };
 
 // Runs one executable, and checks that it produced each output once and of the right type.

@@ -140,7 +140,9 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
     SendAhead(tensors, slot);
   }
   std::vector<Slot> kept;
+  std::unordered_map<Slot, Slot> donors;
   for (const Request& request : requests) {
+    if (request.donor) donors[output_slots_[request.index]] = *request.donor;
     if (request.stays_on_device) kept.push_back(output_slots_[request.index]);
   }
 
@@ -162,6 +164,10 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
           device != nullptr && (is_kept || std::ranges::count(info.readers, device) != 0);
       step_outputs.push_back(
           {&tensors[slot], info.type, stays ? is_kept : info.is_model_output, stays});
+      const auto donor = donors.find(slot);
+      if (donor != donors.end() && device == nullptr &&
+          std::ranges::count(step.last_uses, donor->second) != 0)
+        step_outputs.back().donor = inputs[donor->second];
     }
     step.step->Run(context, allocators, step_inputs, step_outputs);
     for (const Slot slot : step.last_uses) tensors.Free(slot);
@@ -173,7 +179,8 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
   for (const Request& request : requests) {
     const Slot slot = output_slots_[request.index];
     Tensor& tensor = tensors[slot];
-    if (tensor.device != nullptr && request.stays_on_device) {
+    if (tensor.device != nullptr ? request.stays_on_device
+                                 : request.donor && tensor.data == inputs[*request.donor]->data) {
       results.push_back(tensor.Shared());
     } else if (tensor.device == nullptr && tensor.detached.use_count() == 1) {
       // After its memory has gone to one result, a tensor is borrowed like any other.

@@ -18,6 +18,7 @@ namespace tenon::core {
 struct Request {
   size_t index;
   bool stays_on_device = false;  // If it is made on one.
+  std::optional<size_t> donor;   // The input whose memory it may take, which overlaps no other.
 };
 
 // A model's compiled partitions, in the order in which they run. Any number of threads may run it.
@@ -31,7 +32,8 @@ class Program {
   const std::vector<Partition>& partitions() const { return partitions_; }
 
   // `inputs` has one entry per input of the model, null for a default. Results on the host share
-  // memory with nothing: not an input, a constant, or each other. Those on a device never change.
+  // memory with no constant, other result, or input but their donor. Those on a device never
+  // change.
   std::vector<Tensor> Run(Context& context, const Allocators& allocators,
                           std::span<const Tensor* const> inputs,
                           std::span<const Request> requests) const;

@@ -5,6 +5,7 @@
 #include "core/base/log.h"
 #include "core/graph/weight.h"
 #include "core/passes/specializing.h"
+#include "core/runtime/donation.h"
 #include "core/runtime/evaluator.h"
 #include "core/runtime/loading.h"
 #include "core/runtime/onnx_export.h"
@@ -174,8 +175,12 @@ std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Re
                                       : Tensor::Container(TENON_KIND_OPTIONAL, {});
     given[i] = &tensors[i];
   }
+  CheckDonors(*signature_, inputs, requests);
   Context context(monitor);
-  return program(listed - shapes_.begin()).Run(context, allocators_, given, requests);
+  std::vector<Tensor> results =
+      program(listed - shapes_.begin()).Run(context, allocators_, given, requests);
+  MoveIntoDonors(*signature_, tensors, requests, results);
+  return results;
 }
 
 Tensor Session::Upload(const Feed& feed) const {

@@ -122,6 +122,22 @@ InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_inf
   }
 }
 
+void InputViews::Donate(const nb::dict& arrays, const std::string& input,
+                        const std::string& output) {
+  const auto view = std::ranges::find(inputs_, input, &Input::name);
+  if (view == inputs_.end())
+    throw Error(TENON_INVALID_ARGUMENT, "the donated '" + input + "' is not fed");
+  nb::ndarray<> writable;
+  if (output.empty() || nb::isinstance<Output>(arrays[input.c_str()]) ||
+      !nb::try_cast(arrays[input.c_str()], writable, /*convert=*/false) ||
+      (writable.size() != 0 && writable.data() != view->Abi().data)) {
+    throw Error(
+        TENON_INVALID_ARGUMENT,
+        "the donated '" + input + "' must be a writable, contiguous array, and name an output");
+  }
+  *view = view->DonatedTo(output);
+}
+
 nb::object ToPython(Output output) {
   if (output.kind() != TENON_KIND_TENSOR) return ContainerOf(output);
   if (output.type() == TENON_STRING) return StringsOf(output);

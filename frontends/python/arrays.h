@@ -18,6 +18,9 @@ class InputViews {
   // `declared` gives the element types of plain lists and numbers.
   InputViews(const nanobind::dict& arrays, const std::vector<tenon_value_info>& declared);
 
+  // Throws unless the input is a view of the caller's own writable array.
+  void Donate(const nanobind::dict& arrays, const std::string& input, const std::string& output);
+
   const std::vector<Input>& get() const { return inputs_; }
 
  private:

@@ -44,8 +44,14 @@ void Create(NativeSession* self, nb::handle model, SessionOptions options,
 }
 
 nb::list Run(const NativeSession& self, const std::vector<std::string>& output_names,
-             const nb::dict& feeds, const std::vector<std::string>& kept) {
-  const InputViews inputs(feeds, self.inputs);
+             const nb::dict& feeds, const std::vector<std::string>& kept,
+             const std::map<std::string, std::string>& donated) {
+  InputViews inputs(feeds, self.inputs);
+  std::map<std::string_view, nb::object> donors;
+  for (const auto& [input, output] : donated) {
+    inputs.Donate(feeds, input, output);
+    donors[output] = feeds[input.c_str()];
+  }
   std::vector<Output> outputs;
   {
     const nb::gil_scoped_release unlocked;
@@ -53,10 +59,14 @@ nb::list Run(const NativeSession& self, const std::vector<std::string>& output_n
   }
   nb::list results;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const bool is_kept =
-        !kept.empty() && std::ranges::count(kept, output_names.empty() ? self.outputs[i].name
-                                                                       : output_names[i]) != 0;
-    results.append(is_kept ? nb::cast(std::move(outputs[i])) : ToPython(std::move(outputs[i])));
+    const std::string_view name =
+        output_names.empty() ? self.outputs[i].name : output_names[i].c_str();
+    if (const auto donor = donors.find(name); donor != donors.end()) {
+      results.append(donor->second);
+    } else {
+      results.append(std::ranges::count(kept, name) != 0 ? nb::cast(std::move(outputs[i]))
+                                                         : ToPython(std::move(outputs[i])));
+    }
   }
   return results;
 }

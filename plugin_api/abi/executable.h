@@ -27,8 +27,13 @@ struct tenon_run {
   // output is allocated, an input may be in TENON_DEVICE_OWN, and scratch in any memory. Each of
   // those is the `data` of a whole allocation. All work on them must end before `run` returns.
   const tenon_device* output_devices;
+
+  // May be NULL. If the caller has donated `input` to become `output`, this gives that input's
+  // memory, to be updated in place, and counts as the output's allocation, with the input's type
+  // and shape. Otherwise it gives NULL. The memory is aligned only as an input's is.
+  void* (*reuse_input)(tenon_run* self, size_t output, size_t input);
 };
-#define TENON_RUN_SIZE TENON_FIELD_END(tenon_run, output_devices)
+#define TENON_RUN_SIZE TENON_FIELD_END(tenon_run, reuse_input)
 
 // Owned by the plugin until `destroy`.
 typedef struct tenon_executable tenon_executable;

@@ -39,6 +39,13 @@ class Run {
     return data;
   }
 
+  // In place of that: the input's own memory if the caller has donated it, or else null.
+  void* ReuseInput(size_t output, size_t input) const {
+    const bool is_offered =
+        TENON_HAS_FIELD(tenon_run, run_, reuse_input) && run_->reuse_input != nullptr;
+    return is_offered ? run_->reuse_input(run_, output, input) : nullptr;
+  }
+
   // Valid until the run ends.
   void* AllocateScratch(size_t byte_count, tenon_device device = TENON_DEVICE_HOST) const {
     void* data = nullptr;

@@ -94,7 +94,7 @@ std::span<double> Eager::Zeros(const sdk::Shape& shape) const {
   return values;
 }
 
-void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body) {
+void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body, bool updates) {
   EagerStep step{&node, std::move(body)};
   for (const sdk::ValueId id : node.inputs) {
     const std::optional<Tensor> dense =
@@ -113,7 +113,8 @@ void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body) {
       continue;
     }
     output.planned = planner.Info(id);
-    const Tensor result = planner.New(output.planned.type, output.planned.shape);
+    const Tensor result = updates ? planner.NewVersion(planner.Dense(planner.Input(node, 0)))
+                                  : planner.New(output.planned.type, output.planned.shape);
     output.memory = planner.Use<void>(result);
     planner.Set(id, result);
   }

@@ -53,15 +53,17 @@ class Eager {
 
 using EagerBody = std::function<void(const Eager&)>;
 
-void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body);
+// If the node `updates`, its output is a Planner::NewVersion of its first input.
+void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body, bool updates = false);
 
 // For an operator that the SDK may or may not define.
-template <void (*kBody)(const Eager&)>
+template <void (*kBody)(const Eager&), bool kUpdates = false>
 sdk::Kernel<Planner, Packer> EagerKernel(std::string_view op_type, sdk::TypeSet types,
                                          uint32_t typed_inputs = 1) {
   return {.op_type = op_type,
           .types = types,
-          .plan = [](Planner& planner, const sdk::Node& node) { PlanEager(planner, node, kBody); },
+          .plan = [](Planner& planner,
+                     const sdk::Node& node) { PlanEager(planner, node, kBody, kUpdates); },
           .typed_inputs = typed_inputs,
           .sizes_late = true};
 }

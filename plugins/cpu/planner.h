@@ -57,6 +57,7 @@ class Planner final : public sdk::Planner {
   void Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,
               const Tensor& y) override;
   void Softmax(const Tensor& x, const Tensor& y, int64_t width) override;
+  void Softmax(const Tensor& x, const Tensor& y, int64_t width, SoftmaxOptions options);
   void Normalize(const sdk::RowNorm& rows) override;
 
  private:

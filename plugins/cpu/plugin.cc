@@ -3,6 +3,7 @@
 #include "plugins/cpu/kernel.h"
 #include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/version.h"
+#include "tenon/sdk/patterns/quantized_unit.h"
 #include "tenon/sdk/planning/executable.h"
 #include "tenon/sdk/planning/lowering.h"
 #include "tenon/sdk/provider.h"
@@ -22,7 +23,7 @@ class CpuProvider final : public sdk::Provider {
 
   std::unique_ptr<sdk::Executable> Compile(const sdk::Context& context,
                                            sdk::HostGraph graph) override {
-    if (machine_.optimizes) FuseQuantizedUnits(graph);
+    if (machine_.optimizes) sdk::FuseQuantizedUnits(graph);
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
       const auto constants = std::make_shared<const Constants>(context, machine_, stage.graph());
       return [this, &stage, constants](std::span<const tenon_tensor> inputs) {

@@ -9,8 +9,8 @@ namespace tenon::onednn {
 
 using sdk::kFloat32;
 
-// The layout in which a node's constant second input is kept, for all input shapes. Nothing to
-// keep it as it is.
+// The layout in which a node's constant weights are kept, for all input shapes. Nothing to
+// keep them as they are.
 using ChooseLayout = std::optional<Reordering> (*)(const Machine& machine, const sdk::Graph& graph,
                                                    const sdk::Node& node);
 

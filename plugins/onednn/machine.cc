@@ -35,6 +35,7 @@ Machine::Machine(const sdk::Host& host)
       type(host.precision() == TENON_PRECISION_BFLOAT16 && has_bfloat16 ? TENON_BFLOAT16
                                                                         : TENON_FLOAT32),
       has_wide_vectors(Has(dnnl_cpu_isa_avx512_core)),
+      has_byte_products(Has(dnnl_cpu_isa_avx512_core_vnni) || Has(dnnl_cpu_isa_avx2_vnni)),
       description(Description()) {
   // Plans hold their own primitives, so this cache need only span the repeats within one model.
   dnnl::set_primitive_cache_capacity(256);

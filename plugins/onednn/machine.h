@@ -20,6 +20,8 @@ struct Machine {
   // Of the operands and results of products: bfloat16 if that is allowed and the processor has it.
   sdk::ElementType type;
   bool has_wide_vectors;
+  // VNNI. Without it, oneDNN's sums of byte products saturate.
+  bool has_byte_products;
   // oneDNN's version and the instruction set, both as they are at run time.
   std::string description;
 };

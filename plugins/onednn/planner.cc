@@ -17,14 +17,17 @@ sdk::ElementType Planner::TypeFor(sdk::ValueId output) const {
 void Planner::AddPrimitive(const dnnl::primitive_desc_base& descriptor,
                            const std::vector<Operand>& operands, int64_t repeats) {
   std::vector<int> arguments;
+  std::map<int, Desc> parameters;
   std::vector<std::pair<sdk::Ref<std::byte>, int64_t>> places;  // With the bytes between repeats.
   for (const auto& [argument, tensor, is_per_image] : operands) {
     arguments.push_back(argument);
+    if ((argument & (DNNL_ARG_ATTR_SCALES | DNNL_ARG_ATTR_ZERO_POINTS)) != 0)
+      parameters[argument] = DescOf(tensor.type, sdk::Layout::Dense({tensor.count()}));
     places.emplace_back(
         Use<std::byte>(tensor),
         is_per_image ? tensor.layout.strides[0] * sdk::ElementSize(tensor.type) : 0);
   }
-  Primitive primitive(descriptor, std::move(arguments));
+  Primitive primitive(descriptor, std::move(arguments), parameters);
   places.emplace_back(
       Use<std::byte>(New(TENON_UINT8, {static_cast<int64_t>(primitive.scratchpad_size())})), 0);
   AddStep([primitive = std::move(primitive), places = std::move(places),

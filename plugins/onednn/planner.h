@@ -33,9 +33,10 @@ class Planner final : public sdk::Planner {
                     const std::vector<Operand>& operands, int64_t repeats = 1);
   // The bytes of `source` in another layout or type, made in every run unless those are the same.
   Tensor Reorder(const Tensor& source, const Desc& from, const Desc& to);
-  // For a value that a product takes: dense in this order, and of the machine's type.
+  // For a value that a product takes: dense in this order, and if a float, of the machine's type.
   Tensor Factor(const Tensor& tensor, sdk::Dims order) {
-    return Cast(Dense(tensor, order), machine_.type);
+    return Cast(Dense(tensor, order),
+                sdk::Contains(sdk::kIntegers, tensor.type) ? tensor.type : machine_.type);
   }
 
   Tensor Activate(const sdk::Activation& function, const Tensor& x) override;

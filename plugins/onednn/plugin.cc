@@ -2,7 +2,9 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/ops/fused.h"
+#include "plugins/onednn/ops/quantized.h"
 #include "plugins/onednn/version.h"
+#include "tenon/sdk/patterns/quantized_unit.h"
 #include "tenon/sdk/planning/executable.h"
 
 #include "tenon/sdk/planning/lowering.h"
@@ -30,6 +32,10 @@ class OnednnProvider final : public sdk::Provider {
     const bool quantizes = std::ranges::any_of(
         graph.nodes, [](const sdk::Node& node) { return node.Is("QuantizeLinear"); });
     const Machine* const machine = quantizes ? &exact_machine_ : &machine_;
+    if (machine->optimizes && machine->has_byte_products) {
+      sdk::FuseQuantizedUnits(
+          graph, [&](const sdk::Node& fused) { return TakesUnit(context, graph, fused); });
+    }
     return sdk::CompileStages(context, host_, std::move(graph), [&](const sdk::Stage& stage) {
       const auto weights = std::make_shared<const Weights>(context, *machine, stage.graph());
       return [machine, &stage, weights](std::span<const tenon_tensor> inputs) {
@@ -46,7 +52,8 @@ class OnednnProvider final : public sdk::Provider {
                   .arithmetic = machine.type == TENON_BFLOAT16 ? TENON_PRECISION_BFLOAT16
                                                                : TENON_PRECISION_MODEL,
                   .devices = {sdk::StrCat("host processor (", machine.description,
-                                          machine.has_bfloat16 ? ", with bfloat16)" : ")")}}),
+                                          machine.has_bfloat16 ? ", with bfloat16" : "",
+                                          machine.has_byte_products ? ", with int8)" : ")")}}),
         host_(host),
         machine_(machine),
         exact_machine_(machine) {

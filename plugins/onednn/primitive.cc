@@ -30,7 +30,10 @@ class PoolAdapter final : public dnnl::threadpool_interop::threadpool_iface {
 };
 
 dnnl::memory::data_type DataTypeOf(sdk::ElementType type) {
-  return type == TENON_BFLOAT16 ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32;
+  using enum dnnl::memory::data_type;
+  if (type == TENON_INT8 || type == TENON_UINT8) return type == TENON_INT8 ? s8 : u8;
+  if (type == TENON_INT32) return s32;
+  return type == TENON_BFLOAT16 ? bf16 : f32;
 }
 
 }  // namespace
@@ -63,13 +66,17 @@ void DescribeForThreads(int64_t count) {
   dnnl_threadpool_interop_set_max_concurrency(static_cast<int>(count));
 }
 
-Primitive::Primitive(const dnnl::primitive_desc_base& descriptor, std::vector<int> arguments)
+Primitive::Primitive(const dnnl::primitive_desc_base& descriptor, std::vector<int> arguments,
+                     const std::map<int, Desc>& parameters)
     : engine_(descriptor.get_engine()),
       primitive_(descriptor.get()),
       arguments_(std::move(arguments)) {
   arguments_.push_back(DNNL_ARG_SCRATCHPAD);
-  for (const int argument : arguments_)
-    descs_.push_back(descriptor.query_md(dnnl::query::exec_arg_md, argument));
+  for (const int argument : arguments_) {
+    descs_.push_back(parameters.contains(argument)
+                         ? parameters.at(argument)
+                         : descriptor.query_md(dnnl::query::exec_arg_md, argument));
+  }
 }
 
 void Primitive::Run(std::span<void* const> pointers, const sdk::ThreadPool& pool) const {

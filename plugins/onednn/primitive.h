@@ -2,6 +2,7 @@
 #ifndef TENON_PLUGINS_ONEDNN_PRIMITIVE_H_
 #define TENON_PLUGINS_ONEDNN_PRIMITIVE_H_
 
+#include <map>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <span>
 #include <vector>
@@ -13,7 +14,7 @@ namespace tenon::onednn {
 
 using Desc = dnnl::memory::desc;
 
-// For float32 or bfloat16. The layout's offset is left to the pointer.
+// For float32, bfloat16, bytes or int32. The layout's offset is left to the pointer.
 Desc DescOf(sdk::ElementType type, const sdk::Layout& layout);
 // In whatever layout a primitive prefers.
 Desc AnyDesc(sdk::ElementType type, const sdk::Shape& shape);
@@ -31,8 +32,10 @@ void DescribeForThreads(int64_t count);
 // Immutable, so any number of threads may run it.
 class Primitive {
  public:
-  // `arguments` are oneDNN's ids, such as DNNL_ARG_SRC.
-  Primitive(const dnnl::primitive_desc_base& descriptor, std::vector<int> arguments);
+  // `arguments` are oneDNN's ids, such as DNNL_ARG_SRC. `parameters` describes the scales and zero
+  // points among them, which the descriptor does not.
+  Primitive(const dnnl::primitive_desc_base& descriptor, std::vector<int> arguments,
+            const std::map<int, Desc>& parameters = {});
 
   size_t scratchpad_size() const { return descs_.back().get_size(); }
   // One pointer per argument, and then the scratchpad.

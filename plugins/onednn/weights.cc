@@ -1,6 +1,7 @@
 #include "plugins/onednn/weights.h"
 
 #include "plugins/onednn/kernel.h"
+#include "tenon/sdk/patterns/quantized_unit.h"
 
 namespace tenon::onednn {
 namespace {
@@ -8,13 +9,18 @@ namespace {
 std::string TextOf(const Desc& desc) {
   return sdk::StrCat("type ", static_cast<int>(desc.get_data_type()), " ", desc.get_dims(), " in ",
                      desc.get_padded_dims(), " by ", desc.get_strides(), ", blocks ",
-                     desc.get_inner_blks(), " of ", desc.get_inner_idxs());
+                     desc.get_inner_blks(), " of ", desc.get_inner_idxs(), ", ", desc.get_size(),
+                     " bytes");
 }
 
 // All of a node that its layout depends on.
 std::string TextOf(const sdk::Graph& graph, const sdk::Node& node) {
-  std::string text = sdk::StrCat(node.op_type, " of ", graph.values[node.inputs[0]].type.shape,
-                                 " and ", graph.values[node.inputs[1]].type.shape);
+  std::string text =
+      sdk::StrCat(node.op_type, " of ", graph.values[node.inputs[0]].type.shape, " and ",
+                  graph.values[node.inputs[sdk::WeightsInput(node)]].type.shape);
+  for (const sdk::ValueId input : node.inputs) {
+    if (input != sdk::kNoValue && sdk::IsFusedUnit(node)) text += graph.values[input].type.Text();
+  }
   for (const sdk::Attribute& attribute : node.attributes) {
     if (const auto* ints = std::get_if<std::vector<int64_t>>(&attribute.values))
       text += sdk::StrCat(", ", attribute.name, *ints);
@@ -51,7 +57,7 @@ std::optional<Reordering> CachedLayout(const sdk::Context& context, const Machin
 
 Weights::Weights(const sdk::Context& context, const Machine& machine, const sdk::Graph& graph)
     : pinned_(context, machine.pool, graph, [&](const sdk::Node& node) {
-        return Reorder(context, machine, graph, node) ? 0b10 : 0;
+        return Reorder(context, machine, graph, node) ? 1 << sdk::WeightsInput(node) : 0;
       }) {}
 
 const ReorderedWeight* Weights::Find(const sdk::Node& node) const {
@@ -63,7 +69,7 @@ bool Weights::Reorder(const sdk::Context& context, const Machine& machine, const
                       const sdk::Node& node) {
   const auto* kernel = KernelFamily::Find(node);
   if (kernel == nullptr || kernel->packer == nullptr) return false;
-  const sdk::Weight& weight = graph.values[node.inputs[1]].constant;
+  const sdk::Weight& weight = graph.values[node.inputs[sdk::WeightsInput(node)]].constant;
   if (!weight || weight.byte_count() == 0) return false;
   DescribeForThreads(machine.pool.thread_count());
   const std::optional<Reordering> reordering =

@@ -26,7 +26,7 @@ class Weights {
   Weights(const sdk::Context& context, const Machine& machine, const sdk::Graph& graph);
 
   const sdk::PinnedWeights& pinned() const { return pinned_; }
-  // A node's second input, or null if that is not reordered.
+  // A node's weights, or null if they are not reordered.
   const ReorderedWeight* Find(const sdk::Node& node) const;
 
  private:

@@ -82,7 +82,7 @@ def test_a_network_of_qlinear_convolutions(tmp_path):
 
 
 @pytest.mark.parametrize("activation", ["Identity", "Relu"])
-def test_a_unit_is_multiplied_in_integers(activation):
+def test_cpu_multiplies_a_unit_in_integers(activation):
     last = (
         "r = Relu(p) y = QuantizeLinear(r, t, z)"
         if activation == "Relu"
@@ -95,6 +95,37 @@ def test_a_unit_is_multiplied_in_integers(activation):
     )
     fused, plain = session(proto, memory_limit=2**17), session(proto, optimize=False)
     np.testing.assert_array_equal(fused.run(None, inputs), plain.run(None, inputs))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize("dynamic", [True, False])
+@pytest.mark.parametrize("name", ["cpu", "onednn"])
+@pytest.mark.parametrize(
+    ("op", "shape", "weights", "axis"),
+    [
+        ("Conv<pads=[1, 2, 0, 1]>(a, b, c)", (2, 35, 9, 8), (70, 35, 3, 3), 0),
+        ("Conv<strides=[2, 2]>(a, b, c)", (3, 64, 9, 8), (70, 64, 1, 1), 0),
+        ("Conv<dilations=[2], pads=[2, 2]>(a, b, c)", (1, 3, 30), (70, 3, 3), 0),
+        ("Gemm<transB=1>(a, b, c)", (5, 67), (70, 67), 0),
+        ("MatMul(a, b)", (2, 9, 67), (67, 70), 1),
+    ],
+)
+def test_units_are_exact(op, shape, weights, axis, name, dynamic, dtype):
+    """The scales are powers of two, so floats and integers must agree."""
+    body = f"""a = DequantizeLinear(x, s, z) b = DequantizeLinear<axis={axis}>(w, ws, wz)
+               c = DequantizeLinear<axis=0>(bias, cs) p = {op} r = Relu(p)
+               y = QuantizeLinear(r, t, z)"""
+    scales = f32(2.0 ** (np.arange(70) % 3 - 8))
+    constants = {"s": 2.0**-6, "t": 2.0**-3, "z": np.array(9, dtype), "ws": scales}
+    constants |= {"w": integers("i1", *weights), "wz": np.zeros(70, "i1"), "cs": scales / 64}
+    constants["bias"] = np.int32(integers("i2", 70))
+    inputs = {"x": integers(dtype, *shape)}
+    proto = model(body, inputs, "y", constants, dynamic=dynamic)
+    (expected,) = session(proto, optimize=False).run(None, inputs)
+    assert len(np.unique(expected)) > 30
+    for _ in ["cold", "warm"]:
+        (y,) = session(proto, providers=[name], fallback=False).run(None, inputs)
+        np.testing.assert_array_equal(y, expected, strict=True)
 
 
 def test_the_fusions_of_dynamic_quantisation():

@@ -49,7 +49,12 @@ class Session:
         initializers: dict[str, Any],
     ) -> None: ...
     def run(
-        self, output_names: Sequence[str], feeds: dict[str, Any], kept: Sequence[str], /
+        self,
+        output_names: Sequence[str],
+        feeds: dict[str, Any],
+        kept: Sequence[str],
+        donated: dict[str, str],
+        /,
     ) -> list[Any]: ...
     def upload(self, feed: dict[str, Any], /) -> DeviceTensor: ...
     def inputs(self) -> list[ValueDescription]: ...

@@ -83,12 +83,14 @@ class Session:
         input_feed: Mapping[str, Any],
         *,
         keep: Sequence[str] = (),
+        donate: Mapping[str, str] | None = None,
     ) -> list[Any]:
         """Computes the named outputs, or all of them, with the GIL released.
 
         An input is a NumPy array, anything with DLPack, a list or a DeviceTensor. Contiguous ones
         are not copied. The results are new arrays, which torch.from_dlpack takes without a copy.
         Those named in `keep` are DeviceTensors instead, and stay where they were made.
+        `donate` maps inputs to outputs of the same shape, which are written over them.
         """
         if isinstance(output_names, str):
             raise TypeError(f"output_names is a string, expected a list such as {[output_names]}")
@@ -98,7 +100,9 @@ class Session:
             if not isinstance(input_feed, Mapping):
                 raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected a dict")
             input_feed = dict(input_feed)
-        return self._open().run(output_names or (), input_feed, keep)
+        if donate is not None and not isinstance(donate, Mapping):
+            raise TypeError(f"donate is a {type(donate).__name__}, expected a dict")
+        return self._open().run(output_names or (), input_feed, keep, dict(donate or ()))
 
     def upload(self, name: str, value: Any) -> _native.DeviceTensor:
         """Copies an input to the device that first reads it, to be fed to any number of runs."""

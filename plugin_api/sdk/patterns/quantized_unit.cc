@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include "tenon/sdk/ops/matmul.h"
+#include "tenon/sdk/ops/window.h"
+
 namespace tenon::sdk {
 namespace {
+
+constexpr const char* kReluAttribute = "#relu";
 
 bool HasConstantOperands(const Graph& graph, const Node& node) {
   return std::all_of(node.inputs.begin() + 1, node.inputs.end(), [&](ValueId input) {
@@ -46,6 +51,45 @@ std::optional<QuantizedUnit> MatchUnit(const Graph& graph, const Wiring& wiring,
   return unit;
 }
 
+// The operator on integers that does what a unit does, if there is one. Its bias stays a float.
+std::optional<Node> IntegerNode(const Graph& graph, const QuantizedUnit& unit) {
+  Node node = graph.nodes[unit.head];
+  const bool is_conv = node.Is("Conv") && ConvGroups(node) == 1;
+  const GemmAttributes gemm(node);
+  if (!(is_conv || node.Is("MatMul") || node.Is("Gemm")) || gemm.alpha != 1 || gemm.beta != 1 ||
+      gemm.transpose_a || unit.dequantizers[1] == kNoNode)
+    return std::nullopt;
+  if (unit.activation != kNoNode && !graph.nodes[unit.activation].Is("Relu")) return std::nullopt;
+  const Node& x = graph.nodes[unit.dequantizers[0]];
+  const Node& w = graph.nodes[unit.dequantizers[1]];
+  const Node& y = graph.nodes[unit.quantizer];
+  const auto constant = [&](const Node& conversion, size_t input) {
+    return graph.values[conversion.inputs[input]].constant;
+  };
+  for (const Node* each : {&x, &w, &y}) {
+    if (each->Input(2) == kNoValue ||
+        !Contains(SetOf(TENON_INT8, TENON_UINT8), constant(*each, 2).type()) ||
+        constant(*each, 1).type() != TENON_FLOAT32 || each->Int("block_size", 0) != 0)
+      return std::nullopt;
+    const bool is_per_column =
+        each == &w && each->Int("axis", 1) == (is_conv || gemm.transpose_b ? 0 : 1);
+    if (constant(*each, 1).byte_count() != sizeof(float) && !is_per_column) return std::nullopt;
+  }
+  const Shape weights = constant(w, 0) ? constant(w, 0).shape() : Shape{};
+  if (is_conv ? weights.size() < 3 : weights.size() != 2) return std::nullopt;
+  if (node.Input(2) != kNoValue && graph.values[node.inputs[2]].type.shape !=
+                                       Shape{weights[is_conv || gemm.transpose_b ? 0 : 1]})
+    return std::nullopt;
+  node.op_type = is_conv ? "QLinearConv" : "QLinearMatMul";
+  node.version = 21;
+  node.inputs = {x.inputs[0], x.inputs[1], x.inputs[2], w.inputs[0],  w.inputs[1],
+                 w.inputs[2], y.inputs[1], y.inputs[2], node.Input(2)};
+  node.outputs = y.outputs;
+  node.attributes.push_back(
+      {kReluAttribute, std::vector<int64_t>{unit.activation != kNoNode ? 1 : 0}});
+  return node;
+}
+
 }  // namespace
 
 std::vector<NodeId> QuantizedUnit::Nodes() const {
@@ -68,5 +112,24 @@ std::vector<QuantizedUnit> MatchQuantizedUnits(const Graph& graph, const Wiring&
   }
   return units;
 }
+
+void FuseQuantizedUnits(Graph& graph, const std::function<bool(const Node&)>& takes) {
+  if (std::ranges::none_of(graph.nodes, [](const Node& node) { return node.Is("QuantizeLinear"); }))
+    return;
+  for (const QuantizedUnit& unit : MatchQuantizedUnits(graph, Wiring(graph))) {
+    std::optional<Node> fused = IntegerNode(graph, unit);
+    if (!fused || (takes && !takes(*fused))) continue;
+    graph.nodes[unit.quantizer] = std::move(*fused);
+    for (const NodeId id :
+         {unit.dequantizers[0], unit.dequantizers[1], unit.head, unit.activation}) {
+      if (id != kNoNode) graph.nodes[id].outputs.clear();
+    }
+  }
+  std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
+}
+
+bool IsFusedUnit(const Node& node) { return node.Find<int64_t>(kReluAttribute) != nullptr; }
+
+bool HasFusedRelu(const Node& node) { return node.Int(kReluAttribute, 0) != 0; }
 
 }  // namespace tenon::sdk

@@ -3,6 +3,7 @@
 #ifndef TENON_SDK_PATTERNS_QUANTIZED_UNIT_H_
 #define TENON_SDK_PATTERNS_QUANTIZED_UNIT_H_
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,12 @@ struct QuantizedUnit {
 // The units of a graph, in its order. Their scales and zero points are constants, and nothing else
 // needs the floats within them.
 std::vector<QuantizedUnit> MatchQuantizedUnits(const Graph& graph, const Wiring& wiring);
+
+// Turns each unit around a convolution or a product into one QLinearConv or QLinearMatMul, if
+// `takes` that node or is empty. It keeps the head's attributes, and as input 8 its float bias.
+void FuseQuantizedUnits(Graph& graph, const std::function<bool(const Node&)>& takes = {});
+bool IsFusedUnit(const Node& node);
+bool HasFusedRelu(const Node& node);
 
 // Whether it is a QuantizeLinear or DequantizeLinear with constant parameters.
 bool IsConstantConversion(const Graph& graph, const Node& node);

@@ -50,12 +50,15 @@ class StagedExecutable final : public Executable {
       planned.input_slots = slots_of(planned.stage.subgraph().parent_inputs);
       planned.output_slots = slots_of(planned.stage.subgraph().parent_outputs);
     }
-    slot_count_ = slots.size();
+    last_readers_.resize(slots.size());
+    for (const PlannedStage& planned : stages_) {
+      for (const size_t slot : planned.input_slots) last_readers_[slot] = &planned;
+    }
   }
 
   void Execute(const Context& context, const Run& run) override {
     const Profiler profiler(profiling_, context);
-    std::vector<tenon_tensor> slots(slot_count_);
+    std::vector<tenon_tensor> slots(last_readers_.size());
     for (size_t i = 0; i < input_count_; ++i) slots[i] = run.input(i);
     std::vector<std::shared_ptr<const Plan>> plans;  // They own the shapes that slots point to.
     std::vector<tenon_tensor> inputs;
@@ -82,8 +85,12 @@ class StagedExecutable final : public Executable {
       for (size_t i = 0; i < plan.outputs.size(); ++i) {
         const size_t slot = planned.output_slots[i];
         const bool is_late = plan.outputs[i].type == TENON_UNDEFINED;
-        outputs.push_back(is_late ? tenon_tensor{}
-                                  : slots[slot] = Allocate(run, slot, plan.outputs[i]));
+        if (const std::optional<size_t> donor = Donor(run, planned, plan, i)) {
+          slots[slot] = slots[*donor];
+        } else if (!is_late) {
+          slots[slot] = Allocate(run, slot, plan.outputs[i]);
+        }
+        outputs.push_back(slots[slot]);
       }
       const auto allocate = [&](size_t output, TensorInfo info) {
         const size_t slot = planned.output_slots[output];
@@ -111,6 +118,19 @@ class StagedExecutable final : public Executable {
   }
 
  private:
+  // The slot of the input that the host lets a stage's output overwrite, if there is one.
+  std::optional<size_t> Donor(const Run& run, const PlannedStage& planned, const Plan& plan,
+                              size_t output) const {
+    const auto found = plan.reusable.find(output);
+    if (found == plan.reusable.end()) return std::nullopt;
+    const size_t input = planned.input_slots[found->second];
+    const size_t leaving = planned.output_slots[output] - input_count_;
+    const bool is_reused = input < input_count_ && leaving < output_count_ &&
+                           last_readers_[input] == &planned &&
+                           run.ReuseInput(leaving, input) != nullptr;
+    return is_reused ? std::optional(input) : std::nullopt;
+  }
+
   tenon_tensor Allocate(const Run& run, size_t slot, const TensorInfo& info) const {
     const size_t output = slot - input_count_;
     const bool is_output = output < output_count_;
@@ -136,7 +156,7 @@ class StagedExecutable final : public Executable {
   const tenon_profiling* profiling_;
   size_t input_count_;
   size_t output_count_;
-  size_t slot_count_ = 0;
+  std::vector<const PlannedStage*> last_readers_;  // Of each slot.
   std::deque<PlannedStage> stages_;
 };
 

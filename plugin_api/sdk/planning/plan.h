@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -75,6 +76,7 @@ struct Plan {
   std::vector<BufferPlace> places;
   size_t arena_size = 0;
   std::vector<TensorInfo> outputs;               // A late one has no type.
+  std::map<size_t, size_t> reusable;             // By output, an input whose memory it may take.
   std::vector<std::vector<std::byte>> literals;  // What the places of that kind point to.
 };
 

@@ -84,6 +84,20 @@ Tensor Planner::New(ElementType type, const Shape& shape) {
   return New(type, shape, AllAxes(shape.size()));
 }
 
+Tensor Planner::NewVersion(const Tensor& old) {
+  Tensor fresh = New(old.type, old.shape());
+  const auto is_old = [&](ValueId input) {
+    return input != kNoValue && tensors_[input].buffer == old.buffer;
+  };
+  const Buffer& buffer = buffers_[old.buffer];
+  if (buffer.place.kind == Kind::kInput && old.type != TENON_STRING &&
+      Info(graph_.inputs[buffer.place.position]).shape == old.shape() &&
+      std::ranges::count_if(node_->inputs, is_old) == 1) {
+    buffers_[fresh.buffer].replaces = old.buffer;
+  }
+  return fresh;
+}
+
 Tensor Planner::Constant(const Weight& weight) {
   if (weight.type() != TENON_STRING)
     return Fixed(weight.type(), Layout::Dense(weight.shape()), pinned_.Find(weight));
@@ -183,6 +197,13 @@ Plan Planner::Finish() && {
   for (size_t i = 0; i < buffers_.size(); ++i) {
     BufferPlace& place = plan_.places.emplace_back(buffers_[i].place);
     if (place.kind == Kind::kArena) place.position = memory.offsets[i];
+    const BufferId old = buffers_[i].replaces;
+    if (place.kind == Kind::kOutput && old != kNoBuffer &&
+        buffers_[old].life.last <= buffers_[i].life.first &&
+        plan_.outputs[place.position].shape ==
+            Info(graph_.inputs[buffers_[old].place.position]).shape) {
+      plan_.reusable[place.position] = buffers_[old].place.position;
+    }
   }
   return std::move(plan_);
 }

@@ -107,6 +107,10 @@ class Planner {
   Tensor New(ElementType type, const Shape& shape, Dims order);
   Tensor New(ElementType type, const Shape& shape);
 
+  // The same for a changed copy of a dense operand. Where the caller donates that operand, both
+  // have one address in a run, and the step need only write its changes.
+  Tensor NewVersion(const Tensor& old);
+
   Tensor Constant(const Weight& weight);
   // Memory that outlives the plan, such as a packed weight.
   Tensor Fixed(ElementType type, Layout layout, const void* data);
@@ -147,6 +151,7 @@ class Planner {
     BufferPlace place;
     BufferLife life;
     std::vector<std::pair<Layout, Tensor>> dense_copies;  // Of views of this buffer.
+    BufferId replaces = kNoBuffer;
   };
 
   Tensor AddBuffer(ElementType type, Layout layout, BufferPlace place);

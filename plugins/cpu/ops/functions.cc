@@ -29,6 +29,12 @@ sdk::Kernel<Planner, Packer> Scalar(std::string_view op_type, Lambda /*function*
 double Evaluate(const MathCall& call, double x) {
   const auto softplus = [x] { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); };
   switch (call.function) {
+    case Function::kAcos:
+      return std::acos(x);
+    case Function::kAsin:
+      return std::asin(x);
+    case Function::kAtan:
+      return std::atan(x);
     case Function::kCos:
       return std::cos(x);
     case Function::kElu:
@@ -81,21 +87,25 @@ void PlanThreshold(Planner& planner, const sdk::Node& node) {
 void PlanTest(Planner& planner, const sdk::Node& node) {
   Tensor x = planner.Input(node, 0);
   if (x.type != TENON_FLOAT64) x = planner.Cast(x, TENON_FLOAT32);
-  const auto test = [nan = node.Is("IsNaN"), above = node.Int("detect_positive", 1) != 0,
-                     below = node.Int("detect_negative", 1) != 0](auto value) -> uint8_t {
-    return nan ? std::isnan(value) : std::isinf(value) && (value > 0 ? above : below);
+  // A bound that is not looked for is NaN, which equals nothing, so the loop has no branch.
+  const float above = node.Int("detect_positive", 1) != 0 ? INFINITY : NAN;
+  const float below = node.Int("detect_negative", 1) != 0 ? -INFINITY : NAN;
+  const auto loop = [&]<class T>(T /*type*/) {
+    if (node.Is("IsNaN"))
+      return sdk::EachElement<T>([](T value) -> uint8_t { return std::isnan(value); });
+    return sdk::EachElement<T>(
+        [above, below](T value) -> uint8_t { return int{value == above} | int{value == below}; });
   };
-  planner.Set(node.outputs[0], sdk::Map(planner, x, TENON_BOOL,
-                                        x.type == TENON_FLOAT32 ? sdk::EachElement<float>(test)
-                                                                : sdk::EachElement<double>(test)));
+  planner.Set(node.outputs[0],
+              sdk::Map(planner, x, TENON_BOOL, x.type == TENON_FLOAT32 ? loop(0.0F) : loop(0.0)));
 }
 
 const KernelFamily kFamily{
-    Scalar("Acos", [](auto x) { return std::acos(x); }),
+
     Scalar("Acosh", [](auto x) { return std::acosh(x); }),
-    Scalar("Asin", [](auto x) { return std::asin(x); }),
+
     Scalar("Asinh", [](auto x) { return std::asinh(x); }),
-    Scalar("Atan", [](auto x) { return std::atan(x); }),
+
     Scalar("Atanh", [](auto x) { return std::atanh(x); }),
     Scalar<kIntegers>("BitwiseNot", []<class T>(T x) -> T { return ~x; }),
     Scalar("Cosh", [](auto x) { return std::cosh(x); }),
@@ -104,6 +114,9 @@ const KernelFamily kFamily{
                                                                       : x; }),
     Scalar("Sinh", [](auto x) { return std::sinh(x); }),
     Scalar("Tan", [](auto x) { return std::tan(x); }),
+    {"Acos", kReals, PlanVector<Function::kAcos>},
+    {"Asin", kReals, PlanVector<Function::kAsin>},
+    {"Atan", kReals, PlanVector<Function::kAtan>},
     {"Celu", kReals, PlanVector<Function::kElu>},
     {"Cos", kReals, PlanVector<Function::kCos>},
     {"Elu", kReals, PlanVector<Function::kElu>},

@@ -9,9 +9,6 @@
 
 namespace tenon::cpu {
 
-// Turns quantised convolutions and products into operators on integers, before weights are packed.
-void FuseQuantizedUnits(sdk::Graph& graph);
-
 // The match gives only the scales. The keys are transposed, and all but the last two axes broadcast
 // to those of `shape`, which is the result's.
 Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& queries,

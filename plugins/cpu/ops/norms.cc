@@ -76,6 +76,12 @@ void PlanSoftmax(Planner& planner, const sdk::Node& node) {
   const Tensor x = planner.Input(node, 0);
   if (node.Is("Softmax") && x.type == TENON_FLOAT32) return PlanPortable(planner, node);
   const auto [first, last] = sdk::SoftmaxAxes(planner.CallOf(node));
+  if (x.type == TENON_FLOAT32 && std::cmp_equal(last, x.rank())) {
+    const Tensor y = planner.New(x.type, x.shape());
+    planner.Softmax(planner.Dense(x), y, sdk::ElementCount(sdk::Dims(x.shape()).subspan(first)),
+                    {.takes_logarithm = true});
+    return planner.Set(node.outputs[0], y);
+  }
   Mask axes(x.rank());
   std::fill(axes.begin() + first, axes.begin() + last, true);
   const Tensor rest = Shifted(planner, x, axes).second;

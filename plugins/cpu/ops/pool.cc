@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "plugins/cpu/eager.h"
+#include "plugins/cpu/ops/planar_pool.h"
 #include "plugins/cpu/ops/sliding.h"
 #include "tenon/sdk/ops/indexing.h"
 
@@ -95,7 +96,9 @@ void PlanPool(Planner& planner, const sdk::Node& node) {
   const WindowOp op = node.Is("MaxPool")                ? WindowOp::kMax
                       : sdk::AverageCountsPadding(node) ? WindowOp::kAverageWithPadding
                                                         : WindowOp::kAverage;
-  planner.Set(node.outputs[0], planner.Cast(PlanSliding(planner, node, op), type));
+  const std::optional<Tensor> planar = TryPlanarPool(planner, node, op);
+  planner.Set(node.outputs[0],
+              planner.Cast(planar ? *planar : PlanSliding(planner, node, op), type));
 }
 
 // The window that a pool with the node's attributes has on these images.

@@ -31,6 +31,14 @@ void FindExtremes(const Eager& op, sdk::Extents size, int64_t* positions) {
   sdk::VisitNumber(op[0].type, [&]<class T>(T) {
     ForLines(op, size, [&, data = op[0].As<T>()](int64_t outer, int64_t inner) {
       const T* x = data + outer * size.reduced * size.inner + inner;
+      if constexpr (std::is_same_v<T, float>) {
+        if (size.inner == 1 && !wants_last) {
+          const RowFunctions& rows = op.frame.simd.rows;
+          const auto kind = wants_least ? sdk::Reduction::kMin : sdk::Reduction::kMax;
+          positions[outer] = rows.find(x, size.reduced, rows.reduce_row(kind, x, size.reduced));
+          if (positions[outer] < size.reduced) return;  // Or else there is a NaN.
+        }
+      }
       int64_t best = wants_last ? size.reduced - 1 : 0;
       T extreme = x[best * size.inner];
       for (int64_t step = wants_last ? -1 : 1, i = best + step;
@@ -57,10 +65,13 @@ void Hardmax(const Eager& op) {
   const sdk::Extents size = ExtentsOf(op[0], axis, flattens ? std::ssize(op[0].shape) : axis + 1);
   std::vector<int64_t> positions(size.outer * size.inner);
   FindExtremes(op, size, positions.data());
-  std::vector<double> y(op[0].count());
-  for (int64_t i = 0; i < std::ssize(positions); ++i)
-    y[(i / size.inner * size.reduced + positions[i]) * size.inner + i % size.inner] = 1;
-  op.Return(0, op[0].type, op[0].shape, y);
+  sdk::VisitNumber(op[0].type, [&]<class T>(T) {
+    T* const y = op.Allocate<T>(0, op[0].type, op[0].shape);
+    op.frame.pool.ForRanges(
+        op[0].count(), 0, [&](int64_t begin, int64_t end) { std::fill(y + begin, y + end, T{}); });
+    for (int64_t i = 0; i < std::ssize(positions); ++i)
+      y[(i / size.inner * size.reduced + positions[i]) * size.inner + i % size.inner] = 1;
+  });
 }
 
 void TopK(const Eager& op) {

@@ -14,9 +14,10 @@ struct Tap {
 };
 using Taps = std::vector<Tap>;
 
-double Sample(const double* plane, const Taps& taps) {
+template <class T>
+double Sample(const T* plane, std::span<const Tap> taps) {
   double sum = 0;
-  for (const Tap& tap : taps) sum += plane[tap.pixel] * tap.weight;
+  for (const Tap& tap : taps) sum += static_cast<double>(plane[tap.pixel]) * tap.weight;
   return sum;
 }
 
@@ -77,30 +78,36 @@ void GridSample(const Eager& op) {
   shape.insert(shape.begin() + 1, image[1]);
   const int64_t points = op[1].CountOf(1, grid.size() - 1);
   const int64_t pixels = op[0].CountOf(2, image.size());
-  const std::vector<double> x = op[0].Doubles();
   const std::vector<double> positions = op[1].Doubles();
-  const std::span y = op.Zeros(shape);
-  op.frame.pool.ForRanges(
-      pixels != 0 ? image[0] * points : 0, 8 * image[1], [&](int64_t begin, int64_t end) {
-        Taps taps;
-        for (int64_t point = begin; point < end; ++point) {
-          taps.assign(1, {0, 1});
-          for (int64_t axis = 0; axis < axes; ++axis) {
-            const double share = (positions[(point + 1) * axes - 1 - axis] + 1) / 2;
-            const auto size = static_cast<double>(image[2 + axis]);
-            // Rounded as the input's type would, which decides a tie for the nearest pixel.
-            const double position =
-                sampler.aligns_corners ? share * (size - 1) : share * size - 0.5;
-            sampler.Extend(taps,
-                           op[1].type == TENON_FLOAT32 ? static_cast<float>(position) : position,
-                           image[2 + axis]);
-          }
-          for (int64_t plane = point / points * image[1], last = plane + image[1]; plane < last;
-               ++plane)
-            y[plane * points + point % points] = Sample(&x[plane * pixels], taps);
-        }
-      });
-  op.Return(0, op[0].type, shape, y);
+  const auto find_taps = [&](int64_t point, Taps& taps) {
+    taps.assign(pixels != 0 ? 1 : 0, {0, 1});
+    for (int64_t axis = 0; axis < axes && pixels != 0; ++axis) {
+      const double share = (positions[(point + 1) * axes - 1 - axis] + 1) / 2;
+      const auto size = static_cast<double>(image[2 + axis]);
+      // Rounded as the input's type would, which decides a tie for the nearest pixel.
+      const double position = sampler.aligns_corners ? share * (size - 1) : share * size - 0.5;
+      sampler.Extend(taps, op[1].type == TENON_FLOAT32 ? static_cast<float>(position) : position,
+                     image[2 + axis]);
+    }
+  };
+  // The taps of a block of points are found once, and then applied plane by plane.
+  constexpr int64_t kBlock = 512;
+  const int64_t blocks = sdk::DivideUp(points, kBlock);
+  void* const y = op.Allocate(0, op[0].type, shape);
+  op.frame.pool.For(image[0] * blocks, [&](int64_t block, int64_t /*thread*/) {
+    const int64_t item = block / blocks;
+    const int64_t first = block % blocks * kBlock;
+    std::vector<Taps> taps(std::min(kBlock, points - first));
+    for (int64_t i = 0; i < std::ssize(taps); ++i) find_taps(item * points + first + i, taps[i]);
+    sdk::VisitNumber(op[0].type, [&]<class T>(T) {
+      for (int64_t plane = item * image[1]; plane < (item + 1) * image[1]; ++plane) {
+        std::ranges::transform(taps, static_cast<T*>(y) + plane * points + first,
+                               [x = op[0].As<T>() + plane * pixels](const Taps& own) {
+                                 return sdk::Convert<T>(Sample(x, own));
+                               });
+      }
+    });
+  });
 }
 
 int64_t CheckedImage(double index, int64_t count) {

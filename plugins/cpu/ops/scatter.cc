@@ -13,7 +13,7 @@ void Scatter(const Eager& op, const Array& updates, const std::vector<int64_t>& 
   const Array& x = op[0];
   const size_t size = sdk::ElementSize(x.type);
   char* const y = op.Allocate<char>(0, x.type, x.shape);
-  op.frame.pool.ForRanges(x.count(), 0, [&](int64_t begin, int64_t end) {
+  op.frame.pool.ForRanges(y != x.data ? x.count() : 0, 0, [&](int64_t begin, int64_t end) {
     std::memcpy(y + begin * size, x.As<char>() + begin * size, (end - begin) * size);
   });
   const int64_t width = starts.empty() ? 0 : updates.count() / std::ssize(starts);
@@ -95,10 +95,10 @@ void TensorScatter(const Eager& op) {
 }
 
 const KernelFamily kFamily{
-    EagerKernel<ScatterElements>("Scatter", kWholeByteTypes),
-    EagerKernel<ScatterElements>("ScatterElements", kWholeByteTypes),
-    EagerKernel<ScatterND>("ScatterND", kWholeByteTypes),
-    EagerKernel<TensorScatter>("TensorScatter", kWholeByteTypes),
+    EagerKernel<ScatterElements, true>("Scatter", kWholeByteTypes),
+    EagerKernel<ScatterElements, true>("ScatterElements", kWholeByteTypes),
+    EagerKernel<ScatterND, true>("ScatterND", kWholeByteTypes),
+    EagerKernel<TensorScatter, true>("TensorScatter", kWholeByteTypes),
 };
 
 }  // namespace

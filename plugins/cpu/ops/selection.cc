@@ -1,6 +1,6 @@
 // Operators whose results have as many elements as their data chooses.
 
-#include <numeric>
+#include <unordered_map>
 
 #include "plugins/cpu/eager.h"
 
@@ -91,8 +91,15 @@ void Unique(const Eager& op) {
     }
     return false;
   };
-  std::vector<int64_t> sorted(length);
-  std::iota(sorted.begin(), sorted.end(), 0);
+  // Elements with the same bytes are sorted only once, as the first of them.
+  std::vector<int64_t> sorted;
+  std::vector<int64_t> inverse(length);
+  std::vector<int64_t> copies(length);
+  std::unordered_map<std::string_view, int64_t> seen;
+  for (int64_t i = 0, count = x.count(); i < length; ++i) {
+    inverse[i] = count == length ? seen.try_emplace(x.Element(i), i).first->second : i;
+    if (copies[inverse[i]]++ == 0) sorted.push_back(i);
+  }
   std::ranges::stable_sort(sorted, std::cref(precedes));
   std::vector<std::span<const int64_t>> groups;
   for (auto begin = sorted.begin(); begin != sorted.end(); begin += std::ssize(groups.back())) {
@@ -104,12 +111,12 @@ void Unique(const Eager& op) {
     std::ranges::sort(groups, {}, [](auto group) { return group.front(); });
   std::vector<int64_t> firsts;
   std::vector<int64_t> counts;
-  std::vector<int64_t> inverse(length);
   for (const std::span group : groups) {
-    for (const int64_t member : group) inverse[member] = std::ssize(firsts);
+    int64_t& count = counts.emplace_back();
+    for (const int64_t member : group) count += std::exchange(copies[member], std::ssize(firsts));
     firsts.push_back(group.front());
-    counts.push_back(std::ssize(group));
   }
+  for (int64_t& index : inverse) index = copies[index];  // By now, each one's group.
   ReturnSelection(op, axis, firsts);
   op.Return(1, {std::ssize(firsts)}, firsts);
   op.Return(2, {length}, inverse);

@@ -36,6 +36,12 @@ void Apply(const MathCall& call, const float* x, float* y, int64_t count) {
                           HWY_ATTR { access.Store(function(access.Load(x + i)), y + i); });
   };
   switch (call.function) {
+    case Function::kAcos:
+      return map([](Vector v) HWY_ATTR { return hn::Acos(kFloats, v); });
+    case Function::kAsin:
+      return map([](Vector v) HWY_ATTR { return hn::Asin(kFloats, v); });
+    case Function::kAtan:
+      return map([](Vector v) HWY_ATTR { return hn::Atan(kFloats, v); });
     case Function::kCos:
       return map([](Vector v) HWY_ATTR { return Wave<false>(v); });
     case Function::kElu:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hwy/contrib/algo/find-inl.h"
 #include "plugins/cpu/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -57,6 +58,16 @@ HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, const SoftmaxO
     std::fill_n(y, count, options.nan_to_zero ? 0 : std::numeric_limits<float>::quiet_NaN());
     return;
   }
+  if (options.takes_logarithm) {
+    const auto shifted = [&](int64_t i, auto access) {
+      return hn::Sub(access.Load(y + i), Splat(top));
+    };
+    const Vector logarithm = Splat(static_cast<float>(std::log(
+        Sum(count, [&](int64_t i, auto access) { return QuickExp(shifted(i, access)); }))));
+    return ForVectors(count, [&](int64_t i, auto access) {
+      access.Store(hn::Sub(shifted(i, access), logarithm), y + i);
+    });
+  }
   const double total = Sum(count, [&](int64_t i, auto access) {
     const Vector power = QuickExp(hn::Sub(access.Load(y + i), Splat(top)));
     access.Store(power, y + i);
@@ -106,16 +117,17 @@ HWY_FLATTEN float ReduceRow(sdk::Reduction op, const float* x, int64_t count) {
   if (op == sdk::Reduction::kMean) {
     return static_cast<float>(Sum(x, count) / static_cast<double>(count));
   }
-  Vector extreme = hn::Zero(kFloats);
-  VisitReduction(op, [&](float start, auto combine) {
-    extreme = Splat(start);
-    ForVectors(count, [&](int64_t i, auto access) {
-      extreme = combine(extreme, access.Fill(access.Load(x + i), start));
-    });
+  // The least is the negated largest of the negated. NaN is tracked apart, off the critical path.
+  const float sign = op == sdk::Reduction::kMax ? 1 : -1;
+  Vector extreme = Splat(-kInfinity);
+  auto any_nan = hn::MaskFalse(kFloats);
+  ForVectors(count, [&](int64_t i, auto access) {
+    const Vector value = access.Fill(hn::Mul(access.Load(x + i), Splat(sign)), -kInfinity);
+    extreme = hn::Max(extreme, value);
+    any_nan = hn::Or(any_nan, hn::IsNaN(value));
   });
-  if (!hn::AllFalse(kFloats, hn::IsNaN(extreme))) return std::numeric_limits<float>::quiet_NaN();
-  return op == sdk::Reduction::kMax ? hn::ReduceMax(kFloats, extreme)
-                                    : hn::ReduceMin(kFloats, extreme);
+  if (!hn::AllFalse(kFloats, any_nan)) return std::numeric_limits<float>::quiet_NaN();
+  return sign * hn::ReduceMax(kFloats, extreme);
 }
 
 HWY_FLATTEN void ReduceColumns(sdk::Reduction op, const float* x, int64_t rows, int64_t stride,
@@ -157,7 +169,11 @@ HWY_FLATTEN void ReduceColumns(sdk::Reduction op, const float* x, int64_t rows, 
   });
 }
 
-RowFunctions RowTable() { return {Softmax, LayerNorm, ReduceRow, ReduceColumns}; }
+int64_t Find(const float* x, int64_t count, float value) {
+  return static_cast<int64_t>(hn::Find(kFloats, value, x, count));
+}
+
+RowFunctions RowTable() { return {Softmax, LayerNorm, ReduceRow, ReduceColumns, Find}; }
 
 }  // namespace
 

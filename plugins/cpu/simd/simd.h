@@ -84,6 +84,7 @@ struct SoftmaxOptions {
   float scale = 1;
   const float* mask = nullptr;
   bool nan_to_zero = false;
+  bool takes_logarithm = false;
 };
 
 struct Moments {
@@ -99,6 +100,8 @@ struct RowFunctions {
   float (*reduce_row)(sdk::Reduction op, const float* x, int64_t count);
   void (*reduce_columns)(sdk::Reduction op, const float* x, int64_t rows, int64_t stride,
                          int64_t columns, float* y);
+  // The index of the first element that equals `value`, or else `count`.
+  int64_t (*find)(const float* x, int64_t count, float value);
 };
 
 enum class WindowOp : uint8_t { kConvolve, kMax, kAverage, kAverageWithPadding };
@@ -158,7 +161,18 @@ struct WinogradFunctions {
 };
 
 // Functions that nothing is fused with. kElu is beta * (x > 0 ? x : alpha * expm1(x / gamma)).
-enum class Function : uint8_t { kCos, kElu, kMish, kRound, kSin, kSoftplus, kSoftsign };
+enum class Function : uint8_t {
+  kAcos,
+  kAsin,
+  kAtan,
+  kCos,
+  kElu,
+  kMish,
+  kRound,
+  kSin,
+  kSoftplus,
+  kSoftsign
+};
 
 struct MathCall {
   Function function;

@@ -1,6 +1,6 @@
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/ops/fused.h"
-#include "plugins/onednn/ops/product.h"
+#include "plugins/onednn/ops/quantized.h"
 #include "plugins/onednn/ops/window.h"
 
 namespace tenon::onednn {
@@ -21,31 +21,33 @@ sdk::Layout GroupedWeights(const sdk::Node& node, sdk::Layout weights) {
   return weights;
 }
 
-DescribeProduct Describer(const dnnl::engine& engine, const sdk::Call& call) {
-  return
-      [engine, window = Window(sdk::WindowOf(call)), is_transposed = call.node.Is("ConvTranspose")](
-          const Desc& x, const Desc& weights, const Desc& bias, const Desc& y,
-          const dnnl::post_ops& post_ops) -> dnnl::primitive_desc {
-        const auto describe = [&]<class Kind>(dnnl::algorithm algorithm) {
-          return typename Kind::primitive_desc(engine, dnnl::prop_kind::forward_inference,
-                                               algorithm, x, weights, bias, y, window.strides,
-                                               window.gaps, window.before, window.after,
-                                               Attributes(post_ops), /*allow_empty=*/true);
-        };
-        if (is_transposed) {
-          return describe.template operator()<dnnl::deconvolution_forward>(
-              dnnl::algorithm::deconvolution_direct);
-        }
-        return describe.template operator()<dnnl::convolution_forward>(
-            dnnl::algorithm::convolution_direct);
-      };
+DescribeProduct Describer(const dnnl::engine& engine, const sdk::Call& call,
+                          const Arithmetic& arithmetic) {
+  return [engine, arithmetic, window = Window(sdk::WindowOf(call)),
+          is_transposed = call.node.Is("ConvTranspose")](
+             const Desc& x, const Desc& weights, const Desc& bias, const Desc& y,
+             const dnnl::post_ops& post_ops) -> dnnl::primitive_desc {
+    const auto describe = [&]<class Kind>(dnnl::algorithm algorithm) {
+      return typename Kind::primitive_desc(
+          engine, dnnl::prop_kind::forward_inference, algorithm, x, weights, bias, y,
+          window.strides, window.gaps, window.before, window.after,
+          arithmetic.AttributesWith(post_ops), /*allow_empty=*/true);
+    };
+    if (is_transposed) {
+      return describe.template operator()<dnnl::deconvolution_forward>(
+          dnnl::algorithm::deconvolution_direct);
+    }
+    return describe.template operator()<dnnl::convolution_forward>(
+        dnnl::algorithm::convolution_direct);
+  };
 }
 
 // The best kernels, on batched matrix products, block their weights by the image's size. They are
 // used where the model fixes that size, and oneDNN's direct kernels, with one layout, elsewhere.
 std::optional<Reordering> ChooseConvLayout(const Machine& machine, const sdk::Graph& graph,
                                            const sdk::Node& node) try {
-  const sdk::Shape weights = graph.values[node.inputs[1]].constant.shape();
+  const sdk::Shape weights = graph.values[node.inputs[sdk::WeightsInput(node)]].constant.shape();
+  const Arithmetic arithmetic(machine, graph, node);
   sdk::Require(weights.size() >= 3, "the weights have shape ", weights,
                ", expected at least 3 axes");
   sdk::Shape image = graph.values[node.inputs[0]].type.shape;
@@ -56,19 +58,21 @@ std::optional<Reordering> ChooseConvLayout(const Machine& machine, const sdk::Gr
   for (size_t axis = 2; axis < image.size() && !is_fixed; ++axis)
     image[axis] = 28 + weights[axis] * dilations.at(axis - 2);
   image[0] = 1;
-  image[1] = node.Is("Conv") ? weights[1] * sdk::ConvGroups(node) : weights[0];
+  image[1] = node.Is("ConvTranspose") ? weights[0] : weights[1] * sdk::ConvGroups(node);
 
   sdk::Node typical = node;
+  if (node.Is("QLinearConv")) typical.op_type = "Conv";
   typical.inputs = {0, 1};
   const std::array<sdk::TensorInfo, 2> operands{{{TENON_FLOAT32, image}, {TENON_FLOAT32, weights}}};
   const sdk::Call call{typical, operands};
-  const auto desc_of = [&](const sdk::Shape& shape) {
-    return DescOf(machine.type, sdk::Layout::Dense(shape, sdk::ChannelsLast(shape.size())));
+  const auto desc_of = [&](sdk::ElementType type, const sdk::Shape& shape) {
+    return DescOf(type, sdk::Layout::Dense(shape, sdk::ChannelsLast(shape.size())));
   };
-  const sdk::Shape result = sdk::FindOperator(node)->infer(call)[0].shape;
+  const sdk::Shape result = sdk::FindOperator(typical)->infer(call)[0].shape;
   const sdk::Layout source = GroupedWeights(node, sdk::Layout::Dense(weights));
-  dnnl::primitive_desc descriptor = Describer(machine.engine, call)(
-      desc_of(image), AnyDesc(machine.type, source.shape), {}, desc_of(result), {});
+  dnnl::primitive_desc descriptor = Describer(machine.engine, call, arithmetic)(
+      desc_of(arithmetic.x, image), AnyDesc(arithmetic.weights, source.shape), {},
+      desc_of(arithmetic.y, result), {});
   if (!descriptor || sdk::ElementCount(result) == 0) return std::nullopt;
 
   Desc chosen = descriptor.weights_desc(0);
@@ -83,7 +87,7 @@ std::optional<Reordering> ChooseConvLayout(const Machine& machine, const sdk::Gr
     if (exists && IsFast(descriptor) && !(is_fixed && is_named("gemm")))
       chosen = descriptor.weights_desc(0);
   }
-  return {{DescOf(TENON_FLOAT32, source), chosen}};
+  return {{DescOf(arithmetic.source, source), chosen}};
 } catch (const sdk::Error&) {
   // The typical image may not suit a valid node. A run says what is wrong with an invalid one.
   return std::nullopt;
@@ -104,6 +108,11 @@ const KernelFamily kFamily{
      .plan = PlanAlone,
      .typed_inputs = 0b11,
      .packer = ChooseConvLayout},
+    {.op_type = "QLinearConv",
+     .types = sdk::SetOf(TENON_INT8, TENON_UINT8),
+     .plan = PlanAlone,
+     .objection = UnlessFused,
+     .packer = ChooseConvLayout},
 };
 
 }  // namespace
@@ -112,17 +121,22 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
   const sdk::Shape& shape = planner.Info(match.output).shape;
   const sdk::Axes order = sdk::ChannelsLast(shape.size());
-  Product product{.describe = Describer(planner.engine(), planner.CallOf(node)),
+  const Arithmetic arithmetic(planner.machine(), planner.graph(), node);
+  Product product{.describe = Describer(planner.engine(), planner.CallOf(node), arithmetic),
                   .x = planner.Factor(planner.Stored(node.inputs[0]), order),
                   .reordered = planner.weights().Find(node),
                   .type = planner.TypeFor(match.output),
                   .shape = shape,
                   .order = order,
                   .channel_axis = 1,
-                  .is_convolution = true,
-                  .epilogue = sdk::ConvEpilogue(planner, match)};
+                  .is_convolution = true};
+  if (node.Is("QLinearConv")) {
+    AddQuantization(planner, node, product);
+  } else {
+    product.epilogue = sdk::ConvEpilogue(planner, match);
+  }
   if (product.reordered == nullptr) {
-    const Tensor weights = planner.Dense(planner.Stored(node.inputs[1]));
+    const Tensor weights = planner.Dense(planner.Stored(node.inputs[sdk::WeightsInput(node)]));
     product.weights = weights.With(GroupedWeights(node, weights.layout));
   }
   planner.Set(match.output, PlanProduct(planner, product));

@@ -40,11 +40,20 @@ Tensor Finish(Planner& planner, const Product& product, const sdk::EpilogueTenso
   return planner.Activate(rest.activation, y);
 }
 
+// Bytes carry sums of their columns after them, and oneDNN makes those only from a plain layout.
+Tensor Reordered(Planner& planner, const Tensor& weights, const Desc& from, const Desc& to) {
+  if (from == to || from.get_data_type() != dnnl::memory::data_type::s8)
+    return planner.Reorder(weights, from, to);
+  const Desc plain = DescOf(TENON_INT8, sdk::Layout::Dense(from.get_dims()));
+  return planner.Reorder(planner.Reorder(weights, from, plain), plain, to);
+}
+
 std::optional<Tensor> TryForm(Planner& planner, const Product& product, const Form& form) {
   const auto desc_of = [&](sdk::ElementType type, const sdk::Layout& layout) {
     return DescOf(type, form.is_per_image ? layout.Slice(0, 0, 1) : layout);
   };
   std::vector<Operand> operands{{DNNL_ARG_SRC, product.x, form.is_per_image}};
+  operands.insert(operands.end(), product.parameters.begin(), product.parameters.end());
   sdk::EpilogueTensors rest = product.epilogue;
   Desc bias;
   if (rest.bias && !rest.scale) {
@@ -72,7 +81,10 @@ std::optional<Tensor> TryForm(Planner& planner, const Product& product, const Fo
 
   const Desc given =
       product.reordered != nullptr ? product.reordered->desc : DescOf(product.weights);
-  const Desc wanted = form.keeps_layout ? given : AnyDesc(product.x.type, given.get_dims());
+  const Desc wanted =
+      form.keeps_layout
+          ? given
+          : AnyDesc(product.parameters.empty() ? product.x.type : TENON_INT8, given.get_dims());
   const dnnl::primitive_desc descriptor = product.describe(
       desc_of(product.x.type, product.x.layout), wanted, bias,
       desc_of(product.type, sdk::Layout::Dense(product.shape, product.order)), post_ops);
@@ -83,7 +95,7 @@ std::optional<Tensor> TryForm(Planner& planner, const Product& product, const Fo
                              ? planner.Fixed(TENON_UINT8, {}, product.reordered->bytes.get())
                              : product.weights;
   operands.push_back(
-      {DNNL_ARG_WEIGHTS, planner.Reorder(weights, given, descriptor.weights_desc(0))});
+      {DNNL_ARG_WEIGHTS, Reordered(planner, weights, given, descriptor.weights_desc(0))});
   const Tensor y = planner.New(product.type, product.shape, product.order);
   operands.push_back({DNNL_ARG_DST, y, form.is_per_image});
   planner.AddPrimitive(descriptor, operands, form.is_per_image ? product.shape[0] : 1);

@@ -27,6 +27,7 @@ struct Product {
   size_t channel_axis;
   bool is_convolution;
   sdk::EpilogueTensors epilogue;
+  std::vector<Operand> parameters;  // Scales and zero points.
 };
 
 // Returns the result, with as much of the epilogue as possible done in post-ops.

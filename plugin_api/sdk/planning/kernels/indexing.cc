@@ -68,10 +68,28 @@ void PlanGatherElements(Planner& planner, const Node& node) {
   const int64_t axis = IndexedAxis(call);
   Layout others{call[1].shape, Layout::Dense(call[0].shape).strides};
   const int64_t stride = std::exchange(others.strides[axis], 0);
-  PlanSlices(planner, node, 1,
-             [others, stride, size = call[0].shape[axis]](int64_t element, const int64_t* indices) {
-               return others.OffsetOf(element) + CheckedIndex(indices[element], size) * stride;
-             });
+  const Tensor data = planner.Dense(planner.Raw(node.inputs[0]));
+  const Tensor indices = planner.Dense(planner.Cast(planner.Input(node, 1), TENON_INT64));
+  const Tensor result = planner.New(data.type, others.shape);
+  VisitSize(ElementSize(data.type), [&]<class T>(T) {
+    planner.AddStep([others, stride, size = call[0].shape[axis], count = result.count(),
+                     x = planner.Use<const T>(data), at = planner.Use<const int64_t>(indices),
+                     y = planner.Use<T>(result)](const Frame& frame) {
+      frame.pool.ForRanges(count, 0, [&](int64_t begin, int64_t end) {
+        const int64_t width = others.shape.back();
+        const int64_t step = others.strides.back();
+        const int64_t* const index = frame[at];
+        T* __restrict const to = frame[y];
+        while (begin < end) {
+          const T* from = frame[x] + others.OffsetOf(begin);
+          for (const int64_t stop = std::min(RoundUp(begin + 1, width), end); begin < stop;
+               ++begin, from += step)
+            to[begin] = from[CheckedIndex(index[begin], size) * stride];
+        }
+      });
+    });
+  });
+  planner.Set(node.outputs[0], result);
 }
 
 void PlanGatherND(Planner& planner, const Node& node) {

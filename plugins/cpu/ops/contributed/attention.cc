@@ -146,10 +146,12 @@ void PlanSeparate(Planner& planner, const sdk::Node& node) {
   Finish(planner, node, h, heads[0], heads[1], heads[2], MaskOf(planner, node, h, 4));
 }
 
-// Each item's new rows go after its own past, and zeros after them.
+// Each item's new rows go after its own past, and in a copy, zeros after them.
 Tensor Extend(Planner& planner, const sdk::Heads& h, const std::optional<Tensor>& past,
               const Tensor& added, const Tensor& starts) {
-  Tensor present = planner.New(TENON_FLOAT32, {h.batch, h.key_heads, h.keys, h.depth});
+  const sdk::Shape shape{h.batch, h.key_heads, h.keys, h.depth};
+  Tensor present = past && past->shape() == shape ? planner.NewVersion(planner.Dense(*past))
+                                                  : planner.New(TENON_FLOAT32, shape);
   planner.AddStep([h, old = planner.Use<const float>(past ? planner.Dense(*past) : past),
                    fresh = planner.Use<const float>(planner.Dense(added)),
                    at = planner.Use<const int64_t>(planner.Dense(starts)),
@@ -160,11 +162,11 @@ Tensor Extend(Planner& planner, const sdk::Heads& h, const std::optional<Tensor>
         sdk::Require(start >= 0 && start <= h.past && start + h.queries <= h.keys,
                      "seqlens_k does not fit the cache");
         float* const rows = frame[to] + head * h.keys * h.depth;
-        float* const next =
-            start != 0 ? std::copy_n(frame[old] + head * h.past * h.depth, start * h.depth, rows)
-                       : rows;
-        std::fill(std::copy_n(frame[fresh] + head * h.queries * h.depth, h.queries * h.depth, next),
-                  rows + h.keys * h.depth, 0.0F);
+        float* const rest = std::copy_n(frame[fresh] + head * h.queries * h.depth,
+                                        h.queries * h.depth, rows + start * h.depth);
+        if (frame[old] == frame[to]) continue;
+        if (start != 0) std::copy_n(frame[old] + head * h.past * h.depth, start * h.depth, rows);
+        std::fill(rest, rows + h.keys * h.depth, 0.0F);
       }
     });
   });

@@ -1,6 +1,5 @@
 // Convolutions and matrix products of 8-bit integers.
 
-#include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/ops/quantized/bytes.h"
 #include "plugins/cpu/ops/quantized/product.h"
 #include "plugins/cpu/ops/window_rows.h"
@@ -11,9 +10,6 @@ namespace tenon::cpu {
 namespace {
 
 using enum sdk::Binary;
-
-// Only FuseQuantizedUnits sets it.
-constexpr const char* kReluAttribute = "#relu";
 
 WeightForm MatrixForm(const Simd& simd, const sdk::Call& call) {
   const size_t index = sdk::WeightsInput(call.node);
@@ -65,7 +61,7 @@ IntegerProduct OperandsOf(Planner& planner, const sdk::Node& node) {
       product.biases =
           planner.Combine(kDiv, *std::exchange(product.offsets, std::nullopt), only(6));
     }
-    product.has_relu = node.Int(kReluAttribute, 0) != 0;
+    product.has_relu = sdk::HasFusedRelu(node);
   }
   return product;
 }
@@ -146,62 +142,5 @@ const KernelFamily kFamily{
      .packer = {.form = MatrixForm, .form_inputs = 0b1000}},
 };
 
-// The operator on integers that does what a unit does, if there is one. Its bias stays a float.
-std::optional<sdk::Node> IntegerNode(const sdk::Graph& graph, const sdk::QuantizedUnit& unit) {
-  sdk::Node node = graph.nodes[unit.head];
-  const bool is_conv = node.Is("Conv") && sdk::ConvGroups(node) == 1;
-  const sdk::GemmAttributes gemm(node);
-  if (!(is_conv || node.Is("MatMul") || node.Is("Gemm")) || gemm.alpha != 1 || gemm.beta != 1 ||
-      gemm.transpose_a || unit.dequantizers[1] == sdk::kNoNode)
-    return std::nullopt;
-  if (unit.activation != sdk::kNoNode && !graph.nodes[unit.activation].Is("Relu"))
-    return std::nullopt;
-  const sdk::Node& x = graph.nodes[unit.dequantizers[0]];
-  const sdk::Node& w = graph.nodes[unit.dequantizers[1]];
-  const sdk::Node& y = graph.nodes[unit.quantizer];
-  const auto constant = [&](const sdk::Node& conversion, size_t input) {
-    return graph.values[conversion.inputs[input]].constant;
-  };
-  for (const sdk::Node* each : {&x, &w, &y}) {
-    if (each->Input(2) == sdk::kNoValue || !sdk::Contains(kBytes, constant(*each, 2).type()) ||
-        constant(*each, 1).type() != TENON_FLOAT32 || each->Int("block_size", 0) != 0)
-      return std::nullopt;
-    const bool is_per_column =
-        each == &w && each->Int("axis", 1) == (is_conv || gemm.transpose_b ? 0 : 1);
-    if (constant(*each, 1).byte_count() != sizeof(float) && !is_per_column) return std::nullopt;
-  }
-  const sdk::Shape weights = constant(w, 0) ? constant(w, 0).shape() : sdk::Shape{};
-  if (is_conv ? weights.size() < 3 : weights.size() != 2) return std::nullopt;
-  if (node.Input(2) != sdk::kNoValue &&
-      graph.values[node.inputs[2]].type.shape !=
-          sdk::Shape{weights[is_conv || gemm.transpose_b ? 0 : 1]})
-    return std::nullopt;
-  node.op_type = is_conv ? "QLinearConv" : "QLinearMatMul";
-  node.version = 21;
-  node.inputs = {x.inputs[0], x.inputs[1], x.inputs[2], w.inputs[0],  w.inputs[1],
-                 w.inputs[2], y.inputs[1], y.inputs[2], node.Input(2)};
-  node.outputs = y.outputs;
-  node.attributes.push_back(
-      {kReluAttribute, std::vector<int64_t>{unit.activation != sdk::kNoNode ? 1 : 0}});
-  return node;
-}
-
 }  // namespace
-
-void FuseQuantizedUnits(sdk::Graph& graph) {
-  if (std::ranges::none_of(graph.nodes,
-                           [](const sdk::Node& node) { return node.Is("QuantizeLinear"); }))
-    return;
-  for (const sdk::QuantizedUnit& unit : sdk::MatchQuantizedUnits(graph, sdk::Wiring(graph))) {
-    std::optional<sdk::Node> fused = IntegerNode(graph, unit);
-    if (!fused) continue;
-    graph.nodes[unit.quantizer] = std::move(*fused);
-    for (const sdk::NodeId id :
-         {unit.dequantizers[0], unit.dequantizers[1], unit.head, unit.activation}) {
-      if (id != sdk::kNoNode) graph.nodes[id].outputs.clear();
-    }
-  }
-  std::erase_if(graph.nodes, [](const sdk::Node& node) { return node.outputs.empty(); });
-}
-
 }  // namespace tenon::cpu
