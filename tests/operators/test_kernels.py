@@ -276,3 +276,40 @@ def test_weights_that_are_not_finite_get_the_direct_method():
     w = rnd(16, 16, 3, 3)
     w[5, 2, 0, 1] = np.inf
     check("y = Conv(x, w)", {"x": rnd(1, 16, 20, 20)}, "y", {"w": w})
+
+
+@pytest.mark.parametrize("op", ["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "])
+@pytest.mark.parametrize(
+    "attributes",
+    ["strides=[2, 3], pads=[1, 0, 2, 1]", "dilations=[2, 1]", "strides=[2, 2], ceil_mode=1"],
+)
+def test_pools_in_either_layout(op, attributes):
+    pool = f"y = {op}kernel_shape=[3, 2], {attributes}>"
+    check(f"{pool}(x)", {"x": rnd(2, 37, 20, 21)}, opset=19)
+    check(f"t = Transpose<perm=[0, 3, 1, 2]>(x) {pool}(t)", {"x": rnd(2, 20, 21, 37)}, opset=19)
+
+
+@pytest.mark.parametrize(
+    ("body", "outputs"),
+    [
+        ("y = Acos(x) z = Asin(x) r = Reciprocal(x) w = Atan(r)", "y z w"),
+        ("y = ArgMax<axis=1>(x) z = ArgMin<axis=1>(x) w = Hardmax(x)", "y z w"),
+        ("y = LogSoftmax(x) z = LogSoftmax<axis=0>(x)", "y z"),
+        (
+            "y, z = TopK(x, few) w, v = TopK<axis=0, largest=0>(x, few) u, t = TopK(x, many)",
+            "y z w v u t",
+        ),
+        ("y, z, w, v = Unique(x) u, t, s, r = Unique<sorted=0>(x)", "y z w v u t s r"),
+        ("y, z, w = DynamicQuantizeLinear(x)", "y z w"),
+    ],
+)
+def test_long_rows_with_ties(body, outputs):
+    x = np.round(rnd(301, 131) * 8) / 16 + f32(0)
+    check(body, {"x": x}, outputs, {"few": [7], "many": [40]})
+
+
+def test_whole_vectors_of_floats_saturate_to_int64():
+    x = np.tile(f32([np.nan, np.inf, -np.inf, 1e30, -1e30, -2.9, 2**62]), 9)
+    expected = [0, 2**63 - 1, -(2**63), 2**63 - 1, -(2**63), -2, 2**62] * 9
+    for isa in ISAS:
+        assert run("y = Cast<to=7>(x)", {"x": x}, options={"cpu.isa": isa}).tolist() == expected

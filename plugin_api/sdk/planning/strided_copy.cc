@@ -45,6 +45,13 @@ void CopyTile(const TileWalk<2>& walk, const T* from, T* to, int64_t rows, int64
     return;
   }
 
+  if (to_column == 1 && from_column == 2) {  // A fixed stride lets the compiler use shuffles.
+    for (int64_t row = 0; row < rows; ++row, from += from_row, to += to_row) {
+      for (int64_t column = 0; column < columns; ++column) to[column] = from[2 * column];
+    }
+    return;
+  }
+
   int64_t square_rows = 0;
   int64_t square_columns = 0;
   if constexpr (sizeof(T) == sizeof(uint32_t)) {

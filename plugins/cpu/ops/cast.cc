@@ -176,6 +176,12 @@ Tensor Planner::Cast(const Tensor& x, sdk::ElementType type) {
   };
   if (x.type == type) return x;
   if (!is_plain(x.type)) return Cast(Widened(*this, x), type);
+  if (x.type == TENON_FLOAT32 && type == TENON_INT64) {
+    return sdk::Map(*this, x, type,
+                    [loop = simd().math.to_int64](const void* from, void* to, int64_t count) {
+                      loop(static_cast<const float*>(from), static_cast<int64_t*>(to), count);
+                    });
+  }
   return is_plain(type) || (type == TENON_FLOAT16 && x.type == TENON_FLOAT64)
              ? sdk::Planner::Cast(x, type)
              : Narrowed(*this, x, type);

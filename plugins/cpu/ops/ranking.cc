@@ -87,6 +87,23 @@ void TopK(const Eager& op) {
       const auto is_better = [&](T a, T b) {
         return wants_largest ? IsBelow(b, a) : IsBelow(a, b);
       };
+      if (count <= 16) {  // So few are kept in order from the start.
+        T* const top = values + outer * count * size.inner + inner;
+        int64_t* const places = positions + (top - values);
+        T bar{};
+        for (int64_t i = 0, step = size.inner; i < size.reduced; ++i) {
+          const T value = x[i * step];
+          if (i >= count &&
+              ((wants_largest ? value <= bar : value >= bar) || !is_better(value, bar)))
+            continue;
+          int64_t at = std::min(i, count - 1) * step;
+          for (; at > 0 && is_better(value, top[at - step]); at -= step)
+            std::tie(top[at], places[at]) = std::pair{top[at - step], places[at - step]};
+          std::tie(top[at], places[at]) = std::pair{value, i};
+          bar = top[std::min(i, count - 1) * step];
+        }
+        return;
+      }
       const auto precedes = [&](const auto& a, const auto& b) {
         return is_better(a.first, b.first) || (!is_better(b.first, a.first) && a.second < b.second);
       };

@@ -7,19 +7,6 @@ namespace {
 
 void ReduceFloats(const Frame& frame, sdk::Reduction op, sdk::Extents size, const float* x,
                   float* y) {
-  // A lone long row is shared out, in parts that do not depend on the number of threads.
-  constexpr int64_t kParts = 16;
-  if (size.outer * size.inner == 1 && size.reduced >= 4096 * kParts &&
-      (op == sdk::Reduction::kMax || op == sdk::Reduction::kMin)) {
-    std::array<float, kParts> parts{};
-    frame.pool.For(kParts, [&](int64_t part, int64_t /*thread*/) {
-      const int64_t first = size.reduced * part / kParts;
-      parts[part] =
-          frame.simd.rows.reduce_row(op, x + first, size.reduced * (part + 1) / kParts - first);
-    });
-    *y = frame.simd.rows.reduce_row(op, parts.data(), kParts);
-    return;
-  }
   if (size.inner == 1) {
     frame.pool.ForRanges(size.outer, size.reduced, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {

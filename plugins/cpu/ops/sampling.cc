@@ -14,11 +14,33 @@ struct Tap {
 };
 using Taps = std::vector<Tap>;
 
+// The weighted sums in several planes, which share the work of reading the taps.
+template <size_t kPlanes, class T>
+std::array<double, kPlanes> Sample(const T* first, int64_t pixels, std::span<const Tap> taps) {
+  std::array<double, kPlanes> sums{};
+  for (const Tap& tap : taps) {
+    for (size_t i = 0; i < kPlanes; ++i)
+      sums[i] += static_cast<double>(first[i * pixels + tap.pixel]) * tap.weight;
+  }
+  return sums;
+}
+
+// Fills y[plane * stride + point] from each plane of x, with the taps of each point.
 template <class T>
-double Sample(const T* plane, std::span<const Tap> taps) {
-  double sum = 0;
-  for (const Tap& tap : taps) sum += static_cast<double>(plane[tap.pixel]) * tap.weight;
-  return sum;
+void SamplePlanes(const T* x, int64_t planes, int64_t pixels, const std::vector<Taps>& points, T* y,
+                  int64_t stride) {
+  int64_t plane = 0;
+  const auto sample = [&]<int64_t kPlanes>() {
+    for (; plane + kPlanes <= planes; plane += kPlanes) {
+      for (T* to = y + plane * stride; const Taps& taps : points) {
+        const std::array sums = Sample<kPlanes>(x + plane * pixels, pixels, taps);
+        for (int64_t i = 0; i < kPlanes; ++i) to[i * stride] = sdk::Convert<T>(sums[i]);
+        ++to;
+      }
+    }
+  };
+  sample.template operator()<4>();
+  sample.template operator()<1>();
 }
 
 // Reads one axis after another, from the outermost. `taps` are those of the axes so far.
@@ -100,12 +122,8 @@ void GridSample(const Eager& op) {
     std::vector<Taps> taps(std::min(kBlock, points - first));
     for (int64_t i = 0; i < std::ssize(taps); ++i) find_taps(item * points + first + i, taps[i]);
     sdk::VisitNumber(op[0].type, [&]<class T>(T) {
-      for (int64_t plane = item * image[1]; plane < (item + 1) * image[1]; ++plane) {
-        std::ranges::transform(taps, static_cast<T*>(y) + plane * points + first,
-                               [x = op[0].As<T>() + plane * pixels](const Taps& own) {
-                                 return sdk::Convert<T>(Sample(x, own));
-                               });
-      }
+      SamplePlanes(op[0].As<T>() + item * image[1] * pixels, image[1], pixels, taps,
+                   static_cast<T*>(y) + item * image[1] * points + first, points);
     });
   });
 }
@@ -150,19 +168,20 @@ void RoiAlign(const Eager& op) {
   const sdk::Shape& image = op[0].Shaped({-1, -1, -1, -1}).shape;
   const sdk::Shape shape{op[1].Shaped({-1, 4}).shape[0], image[1], op.node.Int("output_height", 1),
                          op.node.Int("output_width", 1)};
-  const std::vector<double> x = op[0].Doubles();
   const std::vector<double> regions = op[1].Doubles();
   const std::vector<double> images = op[2].Shaped({shape[0]}).Doubles();
   const bool is_max = op.node.String("mode", "avg") == "max";
-  const std::span y = op.Zeros(shape);
+  void* const y = op.Allocate(0, op[0].type, shape);
   const int64_t bins = shape[2] * shape[3];
+  const int64_t pixels = image[2] * image[3];
   op.frame.pool.For(shape[0], [&](int64_t region, int64_t /*thread*/) {
     const Bins down(op.node, regions[4 * region + 1], regions[4 * region + 3], shape[2]);
     const Bins across(op.node, regions[4 * region], regions[4 * region + 2], shape[3]);
     const int64_t first_plane = CheckedImage(images[region], image[0]) * image[1];
     const int64_t samples = down.samples * across.samples;
     for (int64_t bin = 0; bin < bins; ++bin) {
-      Taps all;
+      std::vector<Taps> point(1);
+      Taps& all = point[0];
       Taps taps;
       for (int64_t sample = 0; sample < samples; ++sample) {
         taps.assign(1, {0, 1});
@@ -172,18 +191,22 @@ void RoiAlign(const Eager& op) {
                          image[3]);
         all.insert(all.end(), taps.begin(), taps.end());
       }
-      for (int64_t channel = 0; channel < image[1] && !all.empty(); ++channel) {
-        const double* plane = &x[(first_plane + channel) * image[2] * image[3]];
-        double result = !is_max ? Sample(plane, all) / static_cast<double>(samples)
-                        : std::ssize(all) < 4 * samples ? 0
-                                                        : -HUGE_VAL;
-        for (size_t i = 0; is_max && i < all.size(); ++i)
-          result = std::max(result, plane[all[i].pixel] * all[i].weight);
-        y[(region * image[1] + channel) * bins + bin] = result;
-      }
+      sdk::VisitNumber(op[0].type, [&]<class T>(T) {
+        const T* const x = op[0].As<T>() + first_plane * pixels;
+        T* const to = static_cast<T*>(y) + region * image[1] * bins + bin;
+        if (!is_max) {
+          for (Tap& tap : all) tap.weight /= static_cast<double>(samples);
+          return SamplePlanes(x, image[1], pixels, point, to, bins);
+        }
+        for (int64_t channel = 0; channel < image[1]; ++channel) {
+          double result = all.empty() || std::ssize(all) < 4 * samples ? 0 : -HUGE_VAL;
+          for (const Tap& tap : all)
+            result = std::max(result, Sample<1>(x + channel * pixels, 0, {&tap, 1})[0]);
+          to[channel * bins] = sdk::Convert<T>(result);
+        }
+      });
     }
   });
-  op.Return(0, op[0].type, shape, y);
 }
 
 void MaxRoiPool(const Eager& op) {
@@ -272,7 +295,7 @@ void DeformConv(const Eager& op) {
         for (int64_t channel = set_tap / taps * (channels / sets), last = channel + channels / sets;
              channel < last; ++channel) {
           column[channel * taps + set_tap % taps] =
-              Sample(x.data() + (item * channels + channel) * pixels, around);
+              Sample<1>(x.data() + (item * channels + channel) * pixels, 0, around)[0];
         }
       }
       for (int64_t output = 0; output < shape[1]; ++output) {

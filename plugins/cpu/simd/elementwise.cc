@@ -13,8 +13,10 @@ namespace {
 
 // Highway's functions are defined on part of the range only.
 HWY_INLINE Vector Exp(Vector x) {
-  const Vector result = hn::Exp(kFloats, hn::Min(x, Splat(100)));
-  return hn::IfThenElse(hn::IsNaN(x), x, result);
+  const auto is_ordinary = hn::Lt(hn::Abs(x), Splat(87));
+  if (hn::AllTrue(kFloats, is_ordinary)) return QuickExp(x);
+  const Vector extreme = hn::Exp(kFloats, hn::Min(x, Splat(100)));
+  return hn::IfThenElse(is_ordinary, QuickExp(x), hn::IfThenElse(hn::IsNaN(x), x, extreme));
 }
 
 HWY_INLINE Vector Log(Vector x) {

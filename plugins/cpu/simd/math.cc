@@ -83,6 +83,18 @@ void ToHalves(const float* x, uint16_t* y, int64_t count) {
   for (; i < count; ++i) y[i] = sdk::ToHalf(x[i]);
 }
 
+void ToInt64(const float* x, int64_t* y, int64_t count) {
+  constexpr hn::ScalableTag<int64_t> kWide;
+  constexpr hn::Rebind<float, decltype(kWide)> kFewer;
+  constexpr int64_t kStep = hn::MaxLanes(kWide);
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    const auto values = hn::LoadU(kFewer, x + i);
+    hn::StoreU(hn::PromoteTo(kWide, hn::IfThenZeroElse(hn::IsNaN(values), values)), kWide, y + i);
+  }
+  for (; i < count; ++i) y[i] = sdk::Convert<int64_t>(x[i]);
+}
+
 // Flipping the top bit turns an int8 into the uint8 that is larger by 128.
 void Quantize(const float* x, float scale, int32_t zero_point, bool is_signed, uint8_t* y,
               int64_t count) {
@@ -129,7 +141,9 @@ void Expand(const uint8_t* codes, int64_t bits, const float* scales, const float
   }
 }
 
-MathFunctions MathTable() { return {Apply, FromHalves, ToHalves, Quantize, Dequantize, Expand}; }
+MathFunctions MathTable() {
+  return {Apply, FromHalves, ToHalves, ToInt64, Quantize, Dequantize, Expand};
+}
 
 }  // namespace
 }  // namespace tenon::cpu::HWY_NAMESPACE

@@ -169,11 +169,23 @@ HWY_FLATTEN void ReduceColumns(sdk::Reduction op, const float* x, int64_t rows, 
   });
 }
 
+HWY_FLATTEN std::pair<float, float> Range(const float* x, int64_t count) {
+  Vector low = Splat(0);
+  Vector high = Splat(0);
+  ForVectors(count, [&](int64_t i, auto access) {
+    const Vector given = access.Load(x + i);
+    const Vector value = hn::IfThenZeroElse(hn::IsNaN(given), given);
+    low = hn::Min(low, value);
+    high = hn::Max(high, value);
+  });
+  return {hn::ReduceMin(kFloats, low), hn::ReduceMax(kFloats, high)};
+}
+
 int64_t Find(const float* x, int64_t count, float value) {
   return static_cast<int64_t>(hn::Find(kFloats, value, x, count));
 }
 
-RowFunctions RowTable() { return {Softmax, LayerNorm, ReduceRow, ReduceColumns, Find}; }
+RowFunctions RowTable() { return {Softmax, LayerNorm, ReduceRow, ReduceColumns, Range, Find}; }
 
 }  // namespace
 

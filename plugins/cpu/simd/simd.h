@@ -100,6 +100,8 @@ struct RowFunctions {
   float (*reduce_row)(sdk::Reduction op, const float* x, int64_t count);
   void (*reduce_columns)(sdk::Reduction op, const float* x, int64_t rows, int64_t stride,
                          int64_t columns, float* y);
+  // The least and the largest of zero and the elements that are numbers.
+  std::pair<float, float> (*range)(const float* x, int64_t count);
   // The index of the first element that equals `value`, or else `count`.
   int64_t (*find)(const float* x, int64_t count, float value);
 };
@@ -185,6 +187,7 @@ struct MathFunctions {
   void (*apply)(const MathCall& call, const float* x, float* y, int64_t count);
   void (*from_half)(const uint16_t* x, float* y, int64_t count);
   void (*to_half)(const float* x, uint16_t* y, int64_t count);
+  void (*to_int64)(const float* x, int64_t* y, int64_t count);
   // Bytes are int8 if `is_signed`, or else uint8.
   void (*quantize)(const float* x, float scale, int32_t zero_point, bool is_signed, uint8_t* y,
                    int64_t count);

@@ -1,6 +1,6 @@
 #include "plugins/cpu/ops/quantized/bytes.h"
 
-#include "tenon/sdk/planning/kernels/reduce.h"
+#include <mutex>
 
 namespace tenon::cpu {
 namespace {
@@ -57,16 +57,20 @@ const KernelFamily kFamily{
 }  // namespace
 
 Quantized QuantizeDynamically(Planner& planner, const Tensor& x) {
-  const auto extreme = [&](sdk::Reduction op) {
-    return planner.Use<const float>(
-        sdk::ReduceAxes(planner, op, x, std::vector<bool>(x.rank(), true)));
-  };
   Quantized result{{}, planner.New(TENON_FLOAT32, {}), planner.New(TENON_UINT8, {})};
-  planner.AddStep([lowest = extreme(sdk::Reduction::kMin), highest = extreme(sdk::Reduction::kMax),
+  planner.AddStep([count = x.count(),
+                   from = planner.Use<const float>(planner.Dense(x, x.layout.Order())),
                    scale = planner.Use<float>(result.scale),
                    zero = planner.Use<uint8_t>(result.zero_point)](const Frame& frame) {
-    const float low = std::min(*frame[lowest], 0.0F);
-    const float high = std::max(*frame[highest], 0.0F);
+    std::mutex mutex;
+    float low = 0;
+    float high = 0;
+    frame.pool.ForRanges(count, 0, [&](int64_t begin, int64_t end) {
+      const auto [least, most] = frame.simd.rows.range(frame[from] + begin, end - begin);
+      const std::scoped_lock lock(mutex);
+      low = std::min(low, least);
+      high = std::max(high, most);
+    });
     *frame[scale] = high == low ? 1 : (high - low) / 255;
     *frame[zero] = sdk::Convert<uint8_t>(std::nearbyint(-low / *frame[scale]));
   });
