@@ -1,5 +1,7 @@
 """Products of integers and of blocks of a few bits, against ONNX Runtime or exact arithmetic."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import tenon
@@ -190,3 +192,16 @@ def test_matmul_n_bits(rows, depth, columns, bits, block, zeros):
     body = f"y = com.microsoft.MatMulNBits<{sizes}>({operands})"
     for y in everywhere(body, {"x": rnd(rows, depth)}, constants):
         np.testing.assert_allclose(y, expected, atol=1e-5 * np.abs(expected).max())
+
+
+def test_onednn_multiplies_a_unit_in_integers_where_that_is_exact():
+    body = """a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, z) p = MatMul(a, b)
+              y = QuantizeLinear(p, s, z)"""
+    inputs = {"x": integers("i1", 2, 1024)}
+    constants = {"w": integers("i1", 1024, 1024), "s": 2.0**-6, "z": np.int8(0)}
+    # As floats, the weights alone would be twice the limit.
+    runner = session(model(body, inputs, "y", constants), providers=["onednn"], memory_limit=2**21)
+    (onednn,) = (each for each in tenon.providers() if each["name"] == "onednn")
+    has_vnni = "with int8" in onednn["devices"][0]
+    with contextlib.nullcontext() if has_vnni else pytest.raises(tenon.OutOfMemoryError):
+        runner.run(None, inputs)

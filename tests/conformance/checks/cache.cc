@@ -246,7 +246,7 @@ void LiveSession(const Trial& trial) {
 }
 
 // A driver may write files of its own. Those that count are the same whenever the weights are, and
-// differ when they do. It may also lose one at exit, so each set of weights must leave its own.
+// differ when they do. Others can look so by chance, so the two sets take many turns.
 void Secrets(const Trial& trial) {
   const auto files_after = [&](const Example& example) {
     const Machine machine(trial);
@@ -259,18 +259,16 @@ void Secrets(const Trial& trial) {
     return files;
   };
   ForEachWeighted(trial, /*changes_all=*/true, [&](const Example& first, const Example& second) {
-    const std::array runs{std::array{files_after(first), files_after(first)},
-                          std::array{files_after(second), files_after(second)}};
-    const auto own_file = [&](size_t own) -> fs::path {
-      for (const auto& [contents, path] : runs[own][0]) {
-        if (runs[own][1].contains(contents) && !runs[1 - own][0].contains(contents) &&
-            !runs[1 - own][1].contains(contents))
-          return path;
-      }
-      return {};
-    };
-    Expect(own_file(0).empty() || own_file(1).empty(),
-           "weights from the application's memory reach the disk, in ", own_file(0).string());
+    constexpr int kTurns = 12;
+    std::map<std::string, fs::path> suspects = files_after(first);
+    for (int turn = 1; turn < 2 * kTurns && !suspects.empty(); ++turn) {
+      const bool is_first = turn % 2 == 0;
+      const auto files = files_after(is_first ? first : second);
+      std::erase_if(suspects,
+                    [&](const auto& file) { return files.contains(file.first) != is_first; });
+    }
+    for (const auto& [contents, path] : suspects)
+      Expect(false, "weights from the application's memory reach the disk, in ", path.string());
   });
 }
 
