@@ -63,7 +63,7 @@ HUB_MODELS = {
             lambda: {
                 "input": _ids(60, 120),
                 "input_lengths": np.array([60]),
-                "scales": np.float32([0, 1, 0]),
+                "scales": np.array([0, 1, 0], np.float32),
             },
             "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
         ),
@@ -73,7 +73,7 @@ HUB_MODELS = {
             lambda: {
                 "input_ids": _ids(20, 150),
                 "style": _normal(1, 256) / 10,
-                "speed": np.float32([1]),
+                "speed": np.array([1], np.float32),
             },
             "onnx/model.onnx",
         ),

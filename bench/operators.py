@@ -101,7 +101,7 @@ def _operands(rows: int, columns: int) -> tuple[dict[str, Any], dict[str, Any]]:
         "zeros": [0] * side,
         "pair": floats(2),
         "scale": np.float32(2**-7),
-        "scales": np.float32([1, 1, 2, 2]),
+        "scales": np.array([1, 1, 2, 2], np.float32),
         "row": 1.5 + floats(columns),
         "matrix": floats(columns, columns),
         "kernel": floats(columns, columns, 3, 3),

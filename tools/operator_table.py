@@ -57,7 +57,7 @@ def offer(path: Path, provider: str) -> _native.Session:
     if (
         not node.domain
         and model.opset_import[0].version > 21
-        and not defs.get_schema(node.op_type).has_function
+        and not defs.get_schema(node.op_type).has_function  # type: ignore[attr-defined]
         and defs.has(node.op_type, 21)
         and provider == "openvino"
     ):

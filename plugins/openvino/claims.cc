@@ -44,6 +44,15 @@ std::string KnownFault(const sdk::Graph& graph, const sdk::Wiring& wiring, const
   if (node.Is("AveragePool") && node.Int("ceil_mode", 0) != 0 &&
       node.Int("count_include_pad", 0) != 0)
     return "OpenVINO counts other padding under ceil_mode";
+  for (size_t i = 1; node.Is("LayerNormalization") && i < node.inputs.size(); ++i) {
+    if (node.inputs[i] == sdk::kNoValue) continue;
+    const sdk::Shape& shape = graph.values[node.inputs[i]].type.shape;
+    const int64_t axis = node.Int("axis", -1);
+    const int64_t outer = std::ssize(shape) + axis - (axis < 0 ? 0 : std::ssize(x.shape));
+    if (std::any_of(shape.begin(), shape.begin() + std::clamp<int64_t>(outer, 0, std::ssize(shape)),
+                    [](int64_t size) { return size != 1; }))
+      return "OpenVINO takes no scale or bias that varies from row to row";
+  }
   if (node.Is("Resize")) {
     const bool aligns_scaled =
         node.String("coordinate_transformation_mode", "") == "align_corners" &&

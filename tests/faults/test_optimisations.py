@@ -7,7 +7,10 @@ from onnx import TensorProto, helper
 
 from tests.helpers import check, f32, model, ones, ramp, rnd, run, save, session
 
-pytestmark = pytest.mark.usefixtures("provider")
+pytestmark = [
+    pytest.mark.usefixtures("provider"),
+    pytest.mark.parametrize("provider", ["cpu", "onednn", "vulkan", "openvino"], indirect=True),
+]
 
 
 def test_sharing_keeps_output_names(optimize):

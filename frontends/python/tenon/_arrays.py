@@ -25,7 +25,8 @@ def dtype_of(name: str) -> np.dtype[Any]:
         return np.dtype(name)
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+    return dtype
 
 
 def as_input(
@@ -55,9 +56,9 @@ def as_input(
 
 def from_bytes(data: bytes, type_name: str, shape: tuple[int, ...]) -> npt.NDArray[Any]:
     """An output of one of ml_dtypes's types."""
-    codes = np.frombuffer(bytearray(data), np.uint8)
+    codes: npt.NDArray[Any] = np.frombuffer(bytearray(data), np.uint8)
     if bits := _PACKED_BITS.get(type_name):
-        codes = codes[:, None] >> np.arange(0, 8, bits, np.uint8) & (1 << bits) - 1
+        codes = codes[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
         codes = codes.ravel()[: np.prod(shape, dtype=int)]
     return codes.view(dtype_of(type_name)).reshape(shape)
 
@@ -108,6 +109,6 @@ def _copied(array: npt.NDArray[Any] | _native.DeviceTensor) -> _native.DeviceTen
     data = array.tobytes()
     if bits := _PACKED_BITS.get(array.dtype.name):
         codes = np.frombuffer(data + bytes(-len(data) % (8 // bits)), np.uint8) & (1 << bits) - 1
-        shifted = codes.reshape(-1, 8 // bits) << np.arange(0, 8, bits, np.uint8)
+        shifted = codes.reshape(-1, 8 // bits) << np.arange(0, 8, bits, dtype=np.uint8)
         data = shifted.sum(axis=1, dtype=np.uint8).tobytes()
     return _native.from_bytes(array.dtype.name, array.shape, data)

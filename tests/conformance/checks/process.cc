@@ -80,7 +80,8 @@ void AnyThread(const Trial& trial) {
 // Growth counts only if it goes on, since caches and pools fill at first.
 void ExpectNoLeak(const char* unit, const std::function<void()>& step) {
   constexpr int kSteps = 4;
-  constexpr int kRounds = 48;  // The heap's own lists of free blocks can grow for ten.
+  // With a driver's threads, the heap's own lists of free blocks can grow for seventy rounds.
+  constexpr std::array kRounds{384, 48, 48};
   constexpr std::array kNames{"bytes", "file descriptors", "threads"};
   const auto measure = [&] {
     for (int i = 0; i < kSteps; ++i) step();
@@ -90,14 +91,15 @@ void ExpectNoLeak(const char* unit, const std::function<void()>& step) {
   };
   std::array<int64_t, 3> least{INT64_MAX, INT64_MAX, INT64_MAX};
   auto before = measure();
-  for (int round = 0; round < kRounds && std::ranges::max(least) >= kSteps; ++round) {
+  for (int round = 1; std::ranges::max(least) >= kSteps; ++round) {
     const auto after = measure();
-    for (size_t i = 0; i < least.size(); ++i) least[i] = std::min(least[i], after[i] - before[i]);
+    for (size_t i = 0; i < least.size(); ++i) {
+      least[i] = std::min(least[i], after[i] - before[i]);
+      Expect(least[i] < kSteps || round < kRounds[i], "it leaks ", least[i] / kSteps, " ",
+             kNames[i], " with each ", unit);
+    }
     before = after;
   }
-
-  for (size_t i = 0; i < least.size(); ++i)
-    Expect(least[i] < kSteps, "it leaks ", least[i] / kSteps, " ", kNames[i], " with each ", unit);
 }
 
 void Leaks(const Trial& trial) {

@@ -17,7 +17,7 @@ Tensor Map(Planner& planner, const Tensor& x, ElementType result_type, MapLoop l
 // A MapLoop that applies `function` to each element.
 template <class From, class Function>
 MapLoop EachElement(Function function) {
-  return [function](const void* x, void* y, int64_t count) {
+  return [function = std::move(function)](const void* x, void* y, int64_t count) {
     using To = decltype(function(From{}));
     const From* __restrict from = static_cast<const From*>(x);
     To* __restrict to = static_cast<To*>(y);

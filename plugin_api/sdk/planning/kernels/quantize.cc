@@ -12,8 +12,8 @@ constexpr TypeSet kQuantizedTypes = SetOf(TENON_INT8, TENON_UINT8, TENON_INT16, 
 
 Tensor Parameter(Planner& planner, const Node& node, size_t input) {
   const Call call = planner.CallOf(node);
-  const Tensor given = planner.Cast(
-      planner.Reshape(planner.Input(node, input), QuantizationShape(call)), TENON_FLOAT32);
+  Tensor given = planner.Cast(planner.Reshape(planner.Input(node, input), QuantizationShape(call)),
+                              TENON_FLOAT32);
   if (node.Int("block_size", 0) == 0 || given.count() == 1) return given;
   const int64_t axis = NormalizeAxis(node.Int("axis", 1), given.rank());
   const int64_t block = std::min(node.Int("block_size", 0), call[0].shape[axis]);

@@ -9,7 +9,7 @@ namespace {
 
 // The inverse of the normal distribution, by Newton's method on its logarithm.
 double Probit(double p) {
-  if (!(p > 0 && p < 1)) return p == 0 ? -HUGE_VAL : p == 1 ? HUGE_VAL : NAN;
+  if (std::isnan(p) || p <= 0 || p >= 1) return p == 0 ? -HUGE_VAL : p == 1 ? HUGE_VAL : NAN;
   if (p > 0.5) return -Probit(1 - p);
   double x = -std::sqrt(-2 * std::log(p));
   for (int i = 0; i < 8; ++i) {

@@ -58,8 +58,8 @@ IntegerProduct OperandsOf(Planner& planner, const sdk::Node& node) {
     product.scales = planner.Combine(kDiv, planner.Combine(kMul, only(1), required(4)), only(6));
     product.offsets = input(8);
     if (product.offsets && product.offsets->type == TENON_FLOAT32) {
-      product.biases =
-          planner.Combine(kDiv, *std::exchange(product.offsets, std::nullopt), only(6));
+      product.biases = planner.Combine(kDiv, *product.offsets, only(6));
+      product.offsets.reset();
     }
     product.has_relu = sdk::HasFusedRelu(node);
   }
