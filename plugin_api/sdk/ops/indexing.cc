@@ -79,8 +79,10 @@ Outputs InferGatherElements(const Call& call) {
   return {{call[0].type, indices}};
 }
 
-Outputs InferScatterElements(const Call& call) {
-  const TensorInfo updates = InferGatherElements(call)[0];
+// A scatter's updates are what the matching gather would give.
+template <Outputs (*kInferGather)(const Call&)>
+Outputs InferScatter(const Call& call) {
+  const TensorInfo updates = kInferGather(call)[0];
   Require(call[2].type == updates.type && call[2].shape == updates.shape, "the updates are ",
           TypeName(call[2].type), call[2].shape, ", expected ", TypeName(updates.type),
           updates.shape);
@@ -100,14 +102,6 @@ Outputs InferGatherND(const Call& call) {
   return {{call[0].type, shape}};
 }
 
-Outputs InferScatterND(const Call& call) {
-  const TensorInfo updates = InferGatherND(call)[0];
-  Require(call[2].type == updates.type && call[2].shape == updates.shape, "the updates are ",
-          TypeName(call[2].type), call[2].shape, ", expected ", TypeName(updates.type),
-          updates.shape);
-  return SameAsInput(call);
-}
-
 Outputs InferTensorScatter(const Call& call) {
   Shape shape = call[1].shape;
   const int64_t axis = NormalizeAxis(call.node.Int("axis", -2), shape.size());
@@ -121,9 +115,9 @@ Outputs InferTensorScatter(const Call& call) {
 }
 
 const OperatorFamily kIndexingFamily{
-    {"Scatter", 9, InferScatterElements},
-    {"ScatterElements", 11, InferScatterElements},
-    {"ScatterND", 11, InferScatterND},
+    {"Scatter", 9, InferScatter<InferGatherElements>},
+    {"ScatterElements", 11, InferScatter<InferGatherElements>},
+    {"ScatterND", 11, InferScatter<InferGatherND>},
     {"TensorScatter", 24, InferTensorScatter},
     {"Concat", 4, InferConcat, 0, EvaluateConcat},
     {"Gather", 1, InferGather, 0, EvaluateGather},
