@@ -1,67 +1,82 @@
 import argparse
+import os
 import sys
 
 import tenon
 
-from bench import breadth, startup, steady
+from bench import breadth, roofline, startup, steady
 from bench.checks import RefusedError
-from bench.models import MODELS
+from bench.models import MODELS, Model, Sizes
 from bench.runtimes import RUNTIMES, Settings
+from bench.suites import SUITES
+
+BREADTH = {"hub": breadth.hub, "operators": breadth.each_operator}
 
 
-def main() -> int:
+def parser_of_flags() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description="Compare Tenon with its peers, interleaved."
     )
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"of: {', '.join(MODELS)}")
+    parser.add_argument("models", nargs="*", metavar="MODEL", help="by default, all of a suite")
     parser.add_argument(
-        "--only",
-        choices=["steady", "startup", "hub", "operators"],
-        help="by default, the first two; the others take their own names as MODEL",
+        "--only", choices=["startup", *SUITES, *BREADTH], help="by default, steady and startup"
     )
     parser.add_argument("--provider", default="cpu")
     parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
+    parser.add_argument("--isa", choices=["best", "avx2"], default="best")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--batch", type=int, default=1, help="for the steady state")
-    parser.add_argument("--sequence", type=int, default=128, help="for the steady state")
     parser.add_argument("--rounds", type=int, default=9, help="turns that each runtime gets")
+    sizes = parser.add_argument_group("sizes in the steady state, for the models that allow them")
+    sizes.add_argument("--batch", type=int, default=1)
+    sizes.add_argument("--sequence", type=int, default=128)
+    sizes.add_argument("--image", type=int, nargs=2, default=(224, 224), metavar=("H", "W"))
+    sizes.add_argument("--changing", action="store_true", help="a new sequence length in each call")
+    return parser
+
+
+def main() -> int:
+    parser = parser_of_flags()
     flags = parser.parse_args()
-    settings = Settings(flags.threads, flags.provider, flags.precision)
-    if flags.only in ("hub", "operators"):
-        (breadth.hub if flags.only == "hub" else breadth.each_operator)(
-            flags.models, settings, flags.rounds
-        )
+    settings = Settings(flags.threads, flags.provider, flags.precision, flags.isa)
+    if flags.isa == "avx2":
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"  # OpenVINO reads it.
+    if flags.only in BREADTH:
+        BREADTH[flags.only](flags.models, settings, flags.rounds)
         return 0
-    if unknown := set(flags.models) - set(MODELS):
-        parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(MODELS)}")
-    models = [MODELS[name] for name in flags.models or MODELS]
-    for model in models:
-        model.fetch()
+    suite = MODELS if flags.only == "startup" else SUITES[flags.only or "steady"]
+    if unknown := set(flags.models) - set(suite):
+        parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(suite)}")
+    sizes = Sizes(flags.batch, flags.sequence, tuple(flags.image), flags.changing)
+    models = {name: suite[name] for name in flags.models or suite if suite[name].allows(sizes)}
+    is_usual = sizes.image == Sizes().image
+    paths = {
+        name: model.for_any_image() if isinstance(model, Model) and not is_usual else model.fetch()
+        for name, model in models.items()
+    }
 
     versions = ", ".join(f"{name} {RUNTIMES[name].version()}" for name in steady.NAMES)
     (provider,) = (each for each in tenon.providers() if each["name"] == flags.provider)
     if flags.precision == "bf16" and "bfloat16" not in provider["devices"][0]:
         parser.error(f"{flags.provider} has no bf16 on {provider['devices'][0]}")
     print(f"{versions}; {flags.provider}: {provider['devices'][0]}")
-    print(f"{flags.precision}, {flags.threads} threads")
-    print(f"batch {flags.batch}, sequence {flags.sequence}", flush=True)
-    suites = {
-        "steady": (
-            lambda m: steady.measure(m, settings, flags.batch, flags.sequence, flags.rounds),
-            steady.report,
-        ),
-        "startup": (lambda m: startup.measure(m, settings, flags.rounds), startup.report),
-    }
-    for name in [flags.only] if flags.only else suites:
-        measure, report = suites[name]
-        rows = {}
-        for model in models:
-            try:
-                rows[model.name] = measure(model)  # type: ignore[no-untyped-call]
-            except RefusedError as error:
-                print(f"{model.name} is refused: {error}", file=sys.stderr)
-                return 1
-        report(rows)
+    operations, bandwidth = roofline.ceilings(flags.threads)
+    print(f"{operations / 1e9:.0f} GFLOP/s and {bandwidth / 1e9:.0f} GB/s at most")
+    print(f"{settings}\n{sizes}", flush=True)
+    name = ""
+    try:
+        if flags.only != "startup":
+            rows = {}
+            for name, model in models.items():
+                rows[name] = steady.measure(paths[name], model.feeds, settings, sizes, flags.rounds)
+            steady.report(rows)
+        if flags.only in (None, "startup"):
+            rows = {}
+            for name in [each for each in models if each in MODELS]:
+                rows[name] = startup.measure(MODELS[name], settings, flags.rounds)
+            startup.report(rows)
+    except RefusedError as error:
+        print(f"{name} is refused: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.models import FOLDER, MODELS, Exporter, Feeds, prepared
+from bench.models import FOLDER, MODELS, Exporter, Feeds, Sizes, prepared
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,15 @@ class HubModel:
             return Path(huggingface_hub.hf_hub_download(self.repository, self.file))
         path = FOLDER / f"{self.name}-{exporter}/model.onnx"
         return prepared("bench.hub_export", self.name, exporter, path)
+
+    def allows(self, sizes: Sizes) -> bool:
+        return sizes == Sizes()
+
+    def feeds(self, sizes: Sizes) -> Feeds:
+        """With another seed, its first input is changed."""
+        feeds = self.inputs()
+        name, first = next(iter(feeds.items()))
+        return feeds | {name: first + sizes.seed}
 
 
 def _normal(*shape: int) -> Any:

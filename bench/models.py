@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -17,6 +17,15 @@ TEXT_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 Feeds = dict[str, npt.NDArray[Any]]
 Exporter = Literal["torchscript", "dynamo"]
+
+
+class Sizes(NamedTuple):
+    batch: int = 1
+    sequence: int = 128
+    image: tuple[int, ...] = (224, 224)
+    changes: bool = False
+    """Whether the sequence differs from call to call."""
+    seed: int = 0
 
 
 def prepared(script: str, name: str, exporter: str, path: Path) -> Path:
@@ -51,10 +60,33 @@ class Model:
         path = FOLDER / f"{self.name}-{'hub' if self.source == 'onnx' else exporter}/model.onnx"
         return prepared("bench.export", self.name, exporter, path)
 
+    def for_any_image(self) -> Path:
+        """The same file, with its height and width left open."""
+        import onnx
+
+        path = FOLDER / f"{self.name}-any-image/model.onnx"
+        if not path.exists():
+            model = onnx.load(self.fetch())
+            height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
+            height.dim_param, width.dim_param = "height", "width"
+            with appearing(path) as partial:
+                onnx.save(model, partial)
+        return path
+
+    def allows(self, sizes: Sizes) -> bool:
+        if self.source in ("onnx", "transformers"):
+            return sizes.image == Sizes().image
+        is_usual = sizes.image == Sizes().image
+        return not sizes.changes and (is_usual or self.source == "timm")
+
     def inputs(self, batch: int = 1, sequence: int = 128, seed: int = 0) -> Feeds:
+        return self.feeds(Sizes(batch, sequence, seed=seed))
+
+    def feeds(self, sizes: Sizes) -> Feeds:
+        batch, sequence, image, _, seed = sizes
         random = np.random.default_rng(seed)
         if self.source in ("timm", "transformers-image"):
-            return {IMAGE_INPUT: random.standard_normal((batch, 3, 224, 224), dtype=np.float32)}
+            return {IMAGE_INPUT: random.standard_normal((batch, 3, *image), dtype=np.float32)}
         ids = random.integers(1000, 30000, (batch, sequence))
         # The first text fills the sequence, and the others are padded.
         lengths = np.r_[sequence, random.integers(1, sequence + 1, batch - 1)]
@@ -73,7 +105,8 @@ MODELS = {
         Model("bert-base", "google-bert/bert-base-uncased", "transformers"),
     ]
 }
-# The tests run these too.
+FURTHER_MODELS: dict[str, Model] = {}
+# The steady state and the tests run these too.
 ALL_MODELS = MODELS | {
     "vit-b16": Model("vit-b16", "google/vit-base-patch16-224", "transformers-image")
 }

@@ -16,6 +16,7 @@ class Settings:
     provider: str
     precision: Literal["f32", "bf16"]
     """For Tenon and OpenVINO. ONNX Runtime has only float32."""
+    isa: str = "best"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def open_tenon(setup: Setup) -> Run:
         threads=setup.settings.threads,
         precision=setup.settings.precision,
         cache_dir=setup.folder,
+        options={"cpu.isa": setup.settings.isa},
         # Only this provider gains from it, as OpenVINO itself does.
         shapes={name: array.shape for name, array in setup.fixed_to.items()}
         if setup.fixed_to and setup.settings.provider == "openvino"

@@ -1,14 +1,19 @@
 """Steady-state latency, with the runtimes taking turns in one process."""
 
+import itertools
+import math
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench import checks
+import numpy as np
+
+from bench import checks, roofline
 from bench.checks import Run
-from bench.models import Feeds, Model
+from bench.models import FOLDER, Feeds, Sizes
 from bench.runtimes import RUNTIMES, Settings, Setup
 from bench.table import print_table
 
@@ -24,23 +29,35 @@ class Pace:
 
 
 def measure(
-    model: Model, settings: Settings, batch: int, sequence: int, rounds: int
+    path: Path, inputs: Callable[[Sizes], Feeds], settings: Settings, sizes: Sizes, rounds: int
 ) -> dict[str, float]:
-    feeds = model.inputs(batch, sequence)
-    with tempfile.TemporaryDirectory(dir=model.fetch().parent) as folder:
-        setup = Setup(model.fetch(), settings, Path(folder), fixed_to=feeds)
+    feeds = inputs(sizes)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        setup = Setup(path, settings, Path(folder), fixed_to=None if sizes.changes else feeds)
         runs = {name: RUNTIMES[name].open(setup) for name in NAMES}
-        checks.require_response(runs["ORT"], feeds, model.inputs(batch, sequence, seed=1))
+        checks.require_response(runs["ORT"], feeds, inputs(sizes._replace(seed=1)))
         expected = runs["ORT"](feeds)
         outputs = {name: runs[name](feeds) for name in NAMES}
         checks.require_matches(outputs, expected, settings.precision)
-        row = take_turns(runs, feeds, rounds, Pace())
-    return row | {
-        "vs ORT": row["ORT"] / row["Tenon"],
-        "vs OpenVINO": row["OpenVINO"] / row["Tenon"],
-        "vs best": min(row["ORT"], row["OpenVINO"]) / row["Tenon"],
+        if settings.isa != "best":
+            del runs["ORT"]  # It has no such limit.
+        if sizes.changes:
+            row = _with_new_lengths(runs, lambda n: inputs(sizes._replace(sequence=n)), rounds)
+        else:
+            row = take_turns(runs, feeds, rounds, Pace())
+    has_roofline = settings.precision == "f32" and settings.isa == "best" and not sizes.changes
+    least = roofline.least_ms(path, feeds, settings.threads) if has_roofline else math.nan
+    return with_ratios(row) | {
+        "roofline": least / row["Tenon"],
         "error": checks.difference(outputs["Tenon"], expected),
     }
+
+
+def with_ratios(times: dict[str, float]) -> dict[str, float]:
+    row = dict.fromkeys(NAMES, math.nan) | times
+    best = min(time for name, time in times.items() if name != "Tenon")
+    peers = {"vs ORT": row["ORT"], "vs OpenVINO": row["OpenVINO"], "vs best": best}
+    return row | {column: time / row["Tenon"] for column, time in peers.items()}
 
 
 def take_turns(runs: dict[str, Run], feeds: Feeds, rounds: int, pace: Pace) -> dict[str, float]:
@@ -59,15 +76,32 @@ def _take_turn(run: Run, feeds: Feeds, pace: Pace) -> list[float]:
     run(feeds)  # Wakes the workers and refills the caches.
     times: list[float] = []
     while sum(times) < pace.turn or len(times) < 2:
-        start = time.perf_counter()
-        run(feeds)
-        times.append(time.perf_counter() - start)
+        times.append(_time(run, feeds))
     return times
+
+
+def _time(run: Run, feeds: Feeds) -> float:
+    start = time.perf_counter()
+    run(feeds)
+    return time.perf_counter() - start
+
+
+def _with_new_lengths(
+    runs: dict[str, Run], inputs: Callable[[int], Feeds], rounds: int
+) -> dict[str, float]:
+    """Each one's geometric mean in ms, over lengths that are spread evenly by their logarithm."""
+    lengths = np.unique(np.geomspace(7, 512, 6 * rounds).round().astype(int))
+    logs: dict[str, list[float]] = {name: [] for name in runs}
+    turns = np.array_split(np.random.default_rng(0).permutation(lengths), rounds)
+    for turn, name in itertools.product(turns, runs):
+        time.sleep(Pace().pause)
+        runs[name](inputs(6))
+        logs[name] += [math.log(_time(runs[name], each)) for each in [*map(inputs, turn)]]
+    return {name: math.exp(np.mean(logs[name])) * 1000 for name in runs}
 
 
 def report(rows: dict[str, dict[str, float]]) -> None:
     ratios = ["vs ORT", "vs OpenVINO", "vs best"]
-    formats = (
-        dict.fromkeys(NAMES, "{:.2f}") | dict.fromkeys(ratios, "{:.2f}x") | {"error": "{:.0e}"}
-    )
+    formats = dict.fromkeys(NAMES, "{:.2f}") | dict.fromkeys(ratios, "{:.2f}x")
+    formats |= {"roofline": "{:.0%}", "error": "{:.0e}"}
     print_table("Median latency in ms. Above 1x, Tenon is faster.", rows, formats, ratios)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import geometric_mean
+from statistics import fmean
 
 
 def print_table(
@@ -16,7 +16,8 @@ def print_table(
 
     lines += [[name, *(cell(c, row[c]) for c in formats)] for name, row in rows.items()]
     if averaged:
-        means = {c: cell(c, geometric_mean(r[c] for r in rows.values())) for c in averaged}
+        logs = {c: [math.log(row[c]) for row in rows.values()] for c in averaged}
+        means = {c: cell(c, math.exp(fmean(logs[c]))) for c in averaged}
         lines.append(["geometric mean", *(means.get(column, "") for column in formats)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print(f"\n{title}\n")

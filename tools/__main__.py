@@ -51,6 +51,7 @@ def bench(arguments: list[str]) -> int:
     python_env.install("models")
     python_env.install("peers", upgrade=True)
     if "--gpu" not in arguments:
+        bazel.run("build", "//bench:ceilings").check_returncode()
         return python(["-m", "bench", *arguments])
     python_env.install("gpu-peers", upgrade=True)
     arguments.remove("--gpu")
