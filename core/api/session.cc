@@ -21,8 +21,8 @@ core::Monitor MonitorOf(const tenon_monitor* given) {
   return monitor;
 }
 
-std::vector<core::Feed> FeedsOf(const tenon_array& array) {
-  std::vector<core::Feed> feeds;
+core::RunList<core::Feed> FeedsOf(const tenon_array& array) {
+  core::RunList<core::Feed> feeds;
   feeds.reserve(array.count);
   for (size_t i = 0; i < array.count; ++i)
     feeds.push_back(core::FeedOf(TENON_AT(tenon_named_tensor, array, i)));
@@ -74,12 +74,12 @@ core::SessionOptions OptionsOf(const tenon_session_config& config) {
   return options;
 }
 
-std::vector<core::Request> RequestsOf(const tenon_run_config& config,
-                                      const core::Signature& signature) {
+core::RunList<core::Request> RequestsOf(const tenon_run_config& config,
+                                        const core::Signature& signature) {
   sdk::Require(config.output_names != nullptr || config.output_count == signature.outputs().size(),
                "output_count is ", config.output_count, ", but the model has ",
                signature.outputs().size(), " outputs");
-  std::vector<core::Request> requests(config.output_count);
+  core::RunList<core::Request> requests(config.output_count);
   for (size_t i = 0; i < requests.size(); ++i) {
     requests[i].index =
         config.output_names != nullptr ? signature.OutputIndex(config.output_names[i]) : i;
@@ -93,11 +93,12 @@ std::vector<core::Request> RequestsOf(const tenon_run_config& config,
   for (size_t i = 0; i < config.donations.count; ++i) {
     const tenon_donation donation =
         Completed(TENON_AT(tenon_donation, config.donations, i), "a donation");
-    const std::string input = core::TextOrEmpty(donation.input);
+    const std::string_view input = donation.input != nullptr ? donation.input : "";
     const auto donor = std::ranges::find(signature.inputs(), input, &sdk::Value::name);
     sdk::Require(donor != signature.inputs().end(), "the donated '", input, "' is no input");
     const auto request = std::ranges::find(
-        requests, signature.OutputIndex(core::TextOrEmpty(donation.output)), &core::Request::index);
+        requests, signature.OutputIndex(donation.output != nullptr ? donation.output : ""),
+        &core::Request::index);
     sdk::Require(request != requests.end(), "'", input, "' is donated to the output '",
                  donation.output, "', which is not asked for");
     sdk::Require(!request->donor && !request->stays_on_device, "the output '", donation.output,
@@ -172,8 +173,8 @@ tenon_error* tenon_session_run(const tenon_session* session, const tenon_run_con
                                tenon_output** outputs) {
   return core::ApiCall([&] {
     const tenon_run_config full = Completed(config, "the run's config");
-    const std::vector<core::Request> requests = RequestsOf(full, session->session.signature());
-    std::vector<std::unique_ptr<tenon_output>> results;
+    const core::RunList<core::Request> requests = RequestsOf(full, session->session.signature());
+    core::RunList<std::unique_ptr<tenon_output>> results;
     for (core::Tensor& tensor :
          session->session.Run(FeedsOf(full.inputs), requests, MonitorOf(full.monitor))) {
       results.push_back(std::make_unique<tenon_output>(std::move(tensor)));

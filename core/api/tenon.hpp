@@ -4,11 +4,13 @@
 #ifndef TENON_API_TENON_HPP_
 #define TENON_API_TENON_HPP_
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <numeric>
 #include <ranges>
 #include <span>
@@ -50,14 +52,13 @@ std::string Json(Function function, Arguments... arguments) {
   return std::unique_ptr<char, Releaser<tenon_json_release>>(json).get();
 }
 
-template <class T>
-tenon_array ArrayOf(const std::vector<T>& items) {
-  return {items.data(), items.size(), sizeof(T)};
-}
+tenon_array ArrayOf(const auto& items) { return {items.data(), items.size(), sizeof(items[0])}; }
 
 template <class Text>
-std::vector<const char*> PointersTo(const std::vector<Text>& texts) {
-  std::vector<const char*> pointers;
+std::pmr::vector<const char*> PointersTo(
+    const std::vector<Text>& texts,
+    std::pmr::memory_resource* memory = std::pmr::get_default_resource()) {
+  std::pmr::vector<const char*> pointers(memory);
   pointers.reserve(texts.size());
   for (const Text& text : texts) pointers.push_back(text.c_str());
   return pointers;
@@ -230,8 +231,8 @@ inline Output SerializeTensor(const Input& tensor) {
 inline Output SerializePart(const std::filesystem::path& model,
                             const std::vector<std::string>& inputs,
                             const std::vector<std::string>& outputs, bool holds_weights) {
-  const std::vector<const char*> fed = detail::PointersTo(inputs);
-  const std::vector<const char*> wanted = detail::PointersTo(outputs);
+  const auto fed = detail::PointersTo(inputs);
+  const auto wanted = detail::PointersTo(outputs);
   const tenon_model_part part{TENON_MODEL_PART_SIZE, model.c_str(), fed.data(),   fed.size(),
                               wanted.data(),         wanted.size(), holds_weights};
   tenon_output* bytes = nullptr;
@@ -286,11 +287,13 @@ class Session {
                           const std::vector<std::string>& output_names = {},
                           const std::vector<std::string>& kept = {},
                           const tenon_monitor* monitor = nullptr) const {
-    const NamedTensors tensors(inputs);
-    const std::vector<const char*> kept_names = detail::PointersTo(kept);
-    const std::vector<const char*> names = detail::PointersTo(output_names);
-    std::vector<tenon_output*> handles(names.empty() ? tenon_session_outputs(session_.get()).count
-                                                     : names.size());
+    std::array<std::byte, 8192> stack;  // So that a run allocates only its results.
+    std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+    const NamedTensors tensors(inputs, &memory);
+    const auto kept_names = detail::PointersTo(kept, &memory);
+    const auto names = detail::PointersTo(output_names, &memory);
+    std::pmr::vector<tenon_output*> handles(
+        names.empty() ? tenon_session_outputs(session_.get()).count : names.size(), &memory);
     std::vector<Output> results;
     results.reserve(handles.size());
     const tenon_run_config config{TENON_RUN_CONFIG_SIZE,
@@ -322,7 +325,9 @@ class Session {
 
  private:
   struct NamedTensors {
-    explicit NamedTensors(const std::vector<Input>& inputs) {
+    explicit NamedTensors(const std::vector<Input>& inputs,
+                          std::pmr::memory_resource* memory = std::pmr::get_default_resource())
+        : tensors(memory), named(memory), donations(memory) {
       tensors.reserve(inputs.size());
       named.reserve(inputs.size());
       for (const Input& input : inputs) {
@@ -333,9 +338,9 @@ class Session {
       }
     }
 
-    std::vector<tenon_tensor> tensors;
-    std::vector<tenon_named_tensor> named;
-    std::vector<tenon_donation> donations;
+    std::pmr::vector<tenon_tensor> tensors;
+    std::pmr::vector<tenon_named_tensor> named;
+    std::pmr::vector<tenon_donation> donations;
   };
 
   static std::vector<tenon_value_info> Infos(const tenon_array& array) {
@@ -347,8 +352,8 @@ class Session {
   static tenon_session* Create(const char* path, std::span<const std::byte> bytes,
                                const SessionOptions& options) {
     const NamedTensors initializers(options.initializers);
-    const std::vector<const char*> providers = detail::PointersTo(options.providers);
-    const std::vector<const char*> sealed = detail::PointersTo(options.sealed);
+    const auto providers = detail::PointersTo(options.providers);
+    const auto sealed = detail::PointersTo(options.sealed);
     std::vector<tenon_option> settings;
     settings.reserve(options.options.size());
     for (const auto& [name, value] : options.options)

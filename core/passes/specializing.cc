@@ -40,8 +40,11 @@ std::optional<std::vector<tenon_tensor>> Specializer::DeclaredInputs() const {
 }
 
 std::vector<int64_t> Specializer::KeyOf(std::span<const tenon_tensor> inputs) const {
+  if (stage_) {
+    const auto listed = stage_->KeyOf(inputs, std::pmr::get_default_resource());
+    return {listed.begin(), listed.end()};
+  }
   std::vector<int64_t> key;
-  if (stage_) return stage_->AppendKey(inputs, key), key;
   for (const tenon_tensor& input : inputs) {
     key.insert(key.end(), {input.element_type, static_cast<int64_t>(input.rank)});
     key.insert(key.end(), input.dims, input.dims + input.rank);

@@ -13,6 +13,7 @@ cc_library(
         "//core/partition",
         "//core/passes",
         "//core/providers",
+        "@libraries//:inlined_vector",
     ],
 )
 

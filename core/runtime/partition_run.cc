@@ -32,7 +32,7 @@ struct PartitionRun : tenon_run {
   const Allocators& allocators;
   std::span<const tenon_tensor> given;
   std::span<const OutputSlot> outputs;
-  std::vector<Allocator::Block> scratch;
+  RunList<Allocator::Block> scratch;
 };
 
 tenon_code AllocateOutput(tenon_run* abi, size_t index, tenon_element_type type, size_t rank,
@@ -79,7 +79,7 @@ void RunPartition(Context& context, const Executable& executable, const Allocato
                    allocators,
                    inputs,
                    outputs};
-  std::vector<tenon_device> devices;
+  RunList<tenon_device> devices;
   if (run.provider.device() != nullptr) {
     for (const OutputSlot& slot : outputs)
       devices.push_back(slot.stays_on_device ? TENON_DEVICE_OWN : TENON_DEVICE_HOST);

@@ -82,7 +82,7 @@ Program::Program(Context& context, const sdk::Graph& graph, const Scope& scope,
     for (const sdk::ValueId id : values) {
       const auto [entry, is_new] = slot_of.try_emplace(id, slots_.size());
       const sdk::Value& value = graph.values[id];
-      if (is_new) slots_.push_back({.type = value.type.element_type, .constant = value.constant});
+      if (is_new) slots_.emplace_back(value.type.element_type, false, value.constant);
       slots.push_back(entry->second);
     }
     return slots;
@@ -128,9 +128,9 @@ void Program::SendAhead(RunTensors& tensors, Slot slot) const {
   }
 }
 
-std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
-                                 std::span<const Tensor* const> inputs,
-                                 std::span<const Request> requests) const {
+RunList<Tensor> Program::Run(Context& context, const Allocators& allocators,
+                             std::span<const Tensor* const> inputs,
+                             std::span<const Request> requests) const {
   RunTensors tensors(allocators, slots_.size());
   for (Slot slot = 0; slot < slots_.size(); ++slot) {
     const SlotInfo& info = slots_[slot];
@@ -139,15 +139,15 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
     tensors[slot] = (feed != nullptr ? *feed : info.pinned).Shared();
     SendAhead(tensors, slot);
   }
-  std::vector<Slot> kept;
-  std::unordered_map<Slot, Slot> donors;
+  RunList<Slot> kept;
+  RunList<std::pair<Slot, Slot>> donors;  // After the output that each goes to.
   for (const Request& request : requests) {
-    if (request.donor) donors[output_slots_[request.index]] = *request.donor;
+    if (request.donor) donors.emplace_back(output_slots_[request.index], *request.donor);
     if (request.stays_on_device) kept.push_back(output_slots_[request.index]);
   }
 
-  std::vector<const Tensor*> step_inputs;
-  std::vector<OutputSlot> step_outputs;
+  RunList<const Tensor*> step_inputs;
+  RunList<OutputSlot> step_outputs;
   for (const WiredStep& step : steps_) {
     sdk::Context(&context).ThrowIfCancelled();
     const Device* const device = step.device;
@@ -164,7 +164,7 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
           device != nullptr && (is_kept || std::ranges::count(info.readers, device) != 0);
       step_outputs.push_back(
           {&tensors[slot], info.type, stays ? is_kept : info.is_model_output, stays});
-      const auto donor = donors.find(slot);
+      const auto* const donor = std::ranges::find(donors, slot, &std::pair<Slot, Slot>::first);
       if (donor != donors.end() && device == nullptr &&
           std::ranges::count(step.last_uses, donor->second) != 0)
         step_outputs.back().donor = inputs[donor->second];
@@ -174,7 +174,7 @@ std::vector<Tensor> Program::Run(Context& context, const Allocators& allocators,
     for (const Slot slot : step.outputs) SendAhead(tensors, slot);
   }
 
-  std::vector<Tensor> results;
+  RunList<Tensor> results;
   results.reserve(requests.size());
   for (const Request& request : requests) {
     const Slot slot = output_slots_[request.index];

@@ -34,9 +34,9 @@ class Program {
   // `inputs` has one entry per input of the model, null for a default. Results on the host share
   // memory with no constant, other result, or input but their donor. Those on a device never
   // change.
-  std::vector<Tensor> Run(Context& context, const Allocators& allocators,
-                          std::span<const Tensor* const> inputs,
-                          std::span<const Request> requests) const;
+  RunList<Tensor> Run(Context& context, const Allocators& allocators,
+                      std::span<const Tensor* const> inputs,
+                      std::span<const Request> requests) const;
 
   // Why a partition's latest refused shapes went to another provider, or "".
   std::string Refusal(size_t partition) const {

@@ -25,7 +25,7 @@ class RunTensors {
 
  private:
   const Allocators& allocators_;
-  std::vector<Tensor> originals_;
+  absl::InlinedVector<Tensor, 128> originals_;
   std::map<std::pair<size_t, const Device*>, Transfer> copies_;
 };
 

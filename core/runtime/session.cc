@@ -153,9 +153,9 @@ const Program& Session::program(size_t index) const {
   return programs_[index];
 }
 
-std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Request> requests,
-                                 const Monitor& monitor) const {
-  const std::vector<const Feed*> inputs = signature_->Match(feeds);
+RunList<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Request> requests,
+                             const Monitor& monitor) const {
+  const RunList<const Feed*> inputs = signature_->Match(feeds);
   const auto listed = std::ranges::find_if(
       shapes_, [&](const FixedShapes& shapes) { return shapes.Admits(inputs); });
   if (!shapes_.empty() && listed == shapes_.end()) {
@@ -167,8 +167,8 @@ std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Re
     sdk::Fail(TENON_INVALID_ARGUMENT, "the inputs are ", sdk::Join(given),
               ", but the session's shapes are only: ", sdk::Join(allowed, "; "));
   }
-  std::vector<Tensor> tensors(inputs.size());
-  std::vector<const Tensor*> given(inputs.size());
+  RunList<Tensor> tensors(inputs.size());
+  RunList<const Tensor*> given(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == nullptr && signature_->inputs()[i].constant) continue;
     tensors[i] = inputs[i] != nullptr ? Fed(allocators_, *inputs[i])
@@ -177,7 +177,7 @@ std::vector<Tensor> Session::Run(std::span<const Feed> feeds, std::span<const Re
   }
   CheckDonors(*signature_, inputs, requests);
   Context context(monitor);
-  std::vector<Tensor> results =
+  RunList<Tensor> results =
       program(listed - shapes_.begin()).Run(context, allocators_, given, requests);
   MoveIntoDonors(*signature_, tensors, requests, results);
   return results;

@@ -45,8 +45,8 @@ class Session {
   StoreStats stats() const { return store_.stats(); }
   size_t thread_count() const { return pool_.thread_count; }
 
-  std::vector<Tensor> Run(std::span<const Feed> feeds, std::span<const Request> requests,
-                          const Monitor& monitor) const;
+  RunList<Tensor> Run(std::span<const Feed> feeds, std::span<const Request> requests,
+                      const Monitor& monitor) const;
   // A copy of an input, where the model first reads it.
   Tensor Upload(const Feed& feed) const;
 

@@ -84,8 +84,8 @@ size_t Signature::InputIndex(const Feed& feed) const {
   return found->second;
 }
 
-std::vector<const Feed*> Signature::Match(std::span<const Feed> feeds) const {
-  std::vector<const Feed*> tensors(inputs_.size());
+RunList<const Feed*> Signature::Match(std::span<const Feed> feeds) const {
+  RunList<const Feed*> tensors(inputs_.size());
   for (const Feed& feed : feeds) {
     sdk::Require(std::exchange(tensors[InputIndex(feed)], &feed) == nullptr, "input '", feed.name,
                  "' is given twice");

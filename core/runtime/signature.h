@@ -29,7 +29,7 @@ class Signature {
   const std::vector<sdk::Value>& outputs() const { return outputs_; }
 
   // For each input, its feed, or null if its default or an empty optional stands in.
-  std::vector<const Feed*> Match(std::span<const Feed> feeds) const;
+  RunList<const Feed*> Match(std::span<const Feed> feeds) const;
   // The index of the input that a feed is for, and fits.
   size_t InputIndex(const Feed& feed) const;
 

@@ -11,8 +11,8 @@
 namespace tenon::core {
 namespace {
 
-std::vector<tenon_tensor> AbiOf(std::span<const Tensor* const> tensors) {
-  std::vector<tenon_tensor> result(tensors.size());
+RunList<tenon_tensor> AbiOf(std::span<const Tensor* const> tensors) {
+  RunList<tenon_tensor> result(tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     sdk::Require(tensors[i]->kind == TENON_KIND_TENSOR,
                  "an operator on tensors is given a sequence, a map or an empty optional");
@@ -64,7 +64,7 @@ class SpecializingStep final : public Step {
 
   void Run(Context& context, const Allocators& allocators, std::span<const Tensor* const> inputs,
            std::span<const OutputSlot> outputs) const override {
-    const std::vector<tenon_tensor> tensors = AbiOf(inputs);
+    const RunList<tenon_tensor> tensors = AbiOf(inputs);
     const std::shared_ptr<const Shape> shape =
         shapes_.GetOrMake(specializer_.KeyOf(tensors), [] { return Shape{}; });
     {
@@ -72,9 +72,9 @@ class SpecializingStep final : public Step {
       const std::scoped_lock lock(*shape->mutex);
       if (!shape->program) shape->program = Compile(context, tensors);
     }
-    std::vector<Request> requests(outputs.size());
+    RunList<Request> requests(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) requests[i] = {i, outputs[i].stays_on_device};
-    std::vector<Tensor> results = shape->program->Run(context, allocators, inputs, requests);
+    RunList<Tensor> results = shape->program->Run(context, allocators, inputs, requests);
     for (size_t i = 0; i < outputs.size(); ++i) *outputs[i].tensor = std::move(results[i]);
   }
 

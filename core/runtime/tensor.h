@@ -4,10 +4,21 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "core/runtime/allocator.h"
 #include "tenon/sdk/shape.h"
 
 namespace tenon::core {
+
+// These two keep steady runs off the heap.
+template <class T>
+using RunList = absl::InlinedVector<T, 64>;
+
+struct RunShape : absl::InlinedVector<int64_t, 6> {
+  using InlinedVector::InlinedVector;
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  RunShape(const sdk::Shape& shape) : InlinedVector(shape.begin(), shape.end()) {}
+};
 
 struct Tensor;
 // They never change, and own their memory, which is the host's.
@@ -46,7 +57,7 @@ struct Tensor {
   }
 
   sdk::ElementType type = TENON_UNDEFINED;
-  sdk::Shape shape;
+  RunShape shape;
   const void* data = nullptr;
   const Device* device = nullptr;  // Null for the host. The memory keeps it alive.
   std::shared_ptr<void> detached;

@@ -1,10 +1,12 @@
 #ifndef TENON_SDK_PLAN_CACHE_H_
 #define TENON_SDK_PLAN_CACHE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,28 +16,28 @@ namespace tenon::sdk {
 template <class Plan>
 class PlanCache {
  public:
-  using Key = std::vector<int64_t>;
+  using Key = std::span<const int64_t>;
 
   explicit PlanCache(size_t capacity) : capacity_(capacity) {}
 
   // `make` runs without the lock, so planning one shape never blocks runs of another.
   template <class Make>
-  std::shared_ptr<const Plan> GetOrMake(const Key& key, const Make& make) {
+  std::shared_ptr<const Plan> GetOrMake(Key key, const Make& make) {
     {
       const std::scoped_lock lock(mutex_);
       if (Promote(key)) return entries_.front().second;
     }
     auto plan = std::make_shared<const Plan>(make());
     const std::scoped_lock lock(mutex_);
-    if (!Promote(key)) entries_.emplace_front(key, plan);
+    if (!Promote(key)) entries_.emplace_front(std::vector(key.begin(), key.end()), plan);
     if (entries_.size() > capacity_) entries_.pop_back();
     return plan;
   }
 
  private:
-  bool Promote(const Key& key) {
+  bool Promote(Key key) {
     for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-      if (entry->first != key) continue;
+      if (!std::ranges::equal(entry->first, key)) continue;
       entries_.splice(entries_.begin(), entries_, entry);
       return true;
     }
@@ -44,7 +46,7 @@ class PlanCache {
 
   size_t capacity_;
   std::mutex mutex_;
-  std::list<std::pair<Key, std::shared_ptr<const Plan>>> entries_;
+  std::list<std::pair<std::vector<int64_t>, std::shared_ptr<const Plan>>> entries_;
 };
 
 }  // namespace tenon::sdk

@@ -117,7 +117,10 @@ Stage::Stage(const Context& context, Subgraph subgraph, std::optional<Wiring> wi
   }
 }
 
-void Stage::AppendKey(std::span<const tenon_tensor> inputs, std::vector<int64_t>& key) const {
+std::pmr::vector<int64_t> Stage::KeyOf(std::span<const tenon_tensor> inputs,
+                                       std::pmr::memory_resource* memory) const {
+  std::pmr::vector<int64_t> key(memory);
+  key.reserve(6 * inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const tenon_tensor& input = inputs[i];
     const Dims dims(input.dims, input.rank);
@@ -130,6 +133,7 @@ void Stage::AppendKey(std::span<const tenon_tensor> inputs, std::vector<int64_t>
     key.resize(end + (byte_count + sizeof(int64_t) - 1) / sizeof(int64_t));
     if (byte_count != 0) std::memcpy(&key[end], input.data, byte_count);
   }
+  return key;
 }
 
 std::vector<TensorInfo> Stage::Specialize(std::span<const tenon_tensor> inputs) const {

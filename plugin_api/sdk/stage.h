@@ -6,6 +6,7 @@
 #ifndef TENON_SDK_STAGE_H_
 #define TENON_SDK_STAGE_H_
 
+#include <memory_resource>
 #include <span>
 #include <vector>
 
@@ -34,8 +35,9 @@ class Stage {
   // Whether Specialize reads a value's contents.
   bool DecidesShape(ValueId value) const { return decides_shape_[value]; }
 
-  // Appends to `key` all that Specialize reads of these inputs. Equal keys can share a plan.
-  void AppendKey(std::span<const tenon_tensor> inputs, std::vector<int64_t>& key) const;
+  // All that Specialize reads of these inputs. Equal keys can share a plan.
+  std::pmr::vector<int64_t> KeyOf(std::span<const tenon_tensor> inputs,
+                                  std::pmr::memory_resource* memory) const;
 
   // The type and shape of every value, for these inputs.
   std::vector<TensorInfo> Specialize(std::span<const tenon_tensor> inputs) const;

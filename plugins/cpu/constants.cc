@@ -24,6 +24,7 @@ class Constants::Loader {
 
  private:
   uint32_t Form(const Packer& packer, const sdk::Node& node) {
+    if (packer.suits != nullptr && !packer.suits(graph_, node)) return 0;
     sdk::Node alone = node;
     std::vector<sdk::TensorInfo> infos(node.inputs.size());
     std::vector<sdk::Weight> sources;

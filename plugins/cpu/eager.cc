@@ -96,9 +96,18 @@ std::span<double> Eager::Zeros(const sdk::Shape& shape) const {
 
 void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body, bool updates) {
   EagerStep step{&node, std::move(body)};
+  // Elements that only move keep their 16 bits, or a cache of them could not be updated in place.
+  const sdk::ElementType kept = updates && node.String("reduction", "none") == "none"
+                                    ? planner.Raw(node.inputs[0]).type
+                                    : TENON_UNDEFINED;
+  const auto operand = [&](sdk::ValueId id) {
+    const bool is_moved =
+        kept != TENON_UNDEFINED && sdk::ElementBits(kept) == 16 && planner.TypeInModel(id) == kept;
+    return planner.Dense(is_moved ? planner.Cast(planner.Raw(id), kept) : planner.Get(id));
+  };
   for (const sdk::ValueId id : node.inputs) {
     const std::optional<Tensor> dense =
-        id != sdk::kNoValue ? std::optional(planner.Dense(planner.Get(id))) : std::nullopt;
+        id != sdk::kNoValue ? std::optional(operand(id)) : std::nullopt;
     step.inputs.push_back(dense ? Array{dense->type, dense->shape()} : Array{});
     step.sources.push_back(planner.Use<const void>(dense));
   }
@@ -113,8 +122,9 @@ void PlanEager(Planner& planner, const sdk::Node& node, EagerBody body, bool upd
       continue;
     }
     output.planned = planner.Info(id);
-    const Tensor result = updates ? planner.NewVersion(planner.Dense(planner.Input(node, 0)))
+    const Tensor result = updates ? planner.NewVersion(operand(node.inputs[0]))
                                   : planner.New(output.planned.type, output.planned.shape);
+    output.planned.type = result.type;
     output.memory = planner.Use<void>(result);
     planner.Set(id, result);
   }

@@ -10,7 +10,7 @@
 
 namespace tenon::cpu {
 
-// One run of such a kernel. All types are wide.
+// One run of such a kernel. All types are wide, but for those that an update only moves.
 class Eager {
  public:
   using Allocator =

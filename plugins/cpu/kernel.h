@@ -24,6 +24,8 @@ struct Packer {
   // For weights that are no floats, in place of both.
   WeightForm (*form)(const Simd& simd, const sdk::Call& call) = nullptr;
   uint32_t form_inputs = 0;  // A mask of those that it is made of. It reads only their shapes.
+  // Whether a node uses that form. Without this, all do.
+  bool (*suits)(const sdk::Graph& graph, const sdk::Node& node) = nullptr;
 };
 
 // Plans a node as the SDK does. A kernel that takes more types than the portable one ends in this.

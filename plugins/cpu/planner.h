@@ -16,6 +16,8 @@ struct Frame : sdk::Frame {
   const Simd& simd;
 };
 
+double Evaluate(const sdk::Activation& function, double x);
+
 class Planner final : public sdk::Planner {
  public:
   Planner(const Machine& machine, const Constants& constants, const sdk::Stage& stage,
@@ -52,7 +54,7 @@ class Planner final : public sdk::Planner {
   Tensor Combine(sdk::Binary op, const Tensor& a, const Tensor& b) override;
   // Between all types but strings. A float of 8 bits does not saturate.
   Tensor Cast(const Tensor& x, sdk::ElementType type) override;
-  // For float32 arithmetic. `result` may be `a` itself.
+  // For arithmetic. `result` may be `a` itself.
   void CombineInto(sdk::Binary op, const Tensor& a, const Tensor& b, const Tensor& result);
   void Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,
               const Tensor& y) override;

@@ -13,7 +13,11 @@ load("//plugin_api:plugin.bzl", "tenon_plugin")
             compiler,
         ],
         copts = ["-fvect-cost-model=dynamic"],
-        linkopts = ["-pthread"],
+        linkopts = [
+            "-pthread",
+            "-static-libgcc",
+            "-static-libstdc++",
+        ],
         deps = [
             "//plugin_api/sdk",
             "//plugin_api/sdk:operators",

@@ -69,11 +69,25 @@ void CheckRuns(const char* model) {
   Expect(Throws(TENON_INVALID_ARGUMENT, "float32, not int64", [&] { outputs[0].As<int64_t>(); }));
 }
 
+// The model writes `row` into row 1 of `x`, as `y`.
+void CheckDonation(const char* model) {
+  const tenon::Session session(model);
+  std::vector<float> x{1, 2, 3, 4};
+  const std::vector<float> row{8, 9};
+  const tenon::Input cache("x", x, {2, 2});
+  const auto outputs = session.Run({cache.DonatedTo("y"), {"row", row, {1, 2}}});
+  Expect(outputs[0].data() == x.data() && x == std::vector<float>{1, 2, 8, 9});
+  Expect(Throws(TENON_INVALID_ARGUMENT, "shares memory", [&] {
+    session.Run({cache.DonatedTo("y"), {"row", std::span(x).first(2), {1, 2}}});
+  }));
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) try {
   CheckStructSizes(argv[1]);
   CheckRuns(argv[1]);
+  CheckDonation(argv[2]);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

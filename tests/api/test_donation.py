@@ -51,8 +51,10 @@ def test_two_inputs_may_trade_places():
     assert_matches([inputs["a"], inputs["b"]], [-ramp(3), ramp(3)])
 
 
-def test_a_scattered_cache_is_not_copied():
-    inputs = {"x": rnd(1, 2, 4096, 8), "row": rnd(1, 2, 1, 8), "at": np.array([7])}
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_a_scattered_cache_is_not_copied(dtype):
+    inputs = {"x": rnd(1, 2, 4096, 8).astype(dtype), "row": rnd(1, 2, 1, 8).astype(dtype)}
+    inputs["at"] = np.array([7])
     proto = model("y = TensorScatter(x, row, at)", inputs, opset=24)
     runner = session(proto, memory_limit=2**16)
     with pytest.raises(tenon.OutOfMemoryError):
@@ -63,19 +65,20 @@ def test_a_scattered_cache_is_not_copied():
     np.testing.assert_array_equal(inputs["x"], expected)
 
 
-def test_attention_extends_its_cache_in_place():
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-5), (np.float16, 2e-3)])
+def test_attention_extends_its_cache_in_place(dtype, tolerance):
     body = """y, nk, nv = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>
               (qkv, "", "", k, v, last, total)"""
-    cache = {name: np.zeros((1, 2, 4096, 16), np.float32) for name in "kv"}
+    cache = {name: np.zeros((1, 2, 4096, 16), dtype) for name in "kv"}
     total = 0
     for count in [5, 1, 1, 3]:
         total += count
-        inputs = {"qkv": rnd(1, count, 128, seed=total), **cache}
+        inputs = {"qkv": rnd(1, count, 128, seed=total).astype(dtype), **cache}
         inputs |= {"last": np.int32([total - 1]), "total": np.array(total, np.int32)}
         proto = model(body, inputs, "y nk nv")
         expected = reference(proto, inputs)
-        runner = session(proto, memory_limit=2**18, threads=1)
-        assert_matches(runner.run(None, inputs, donate={"k": "nk", "v": "nv"}), expected)
+        runner = session(proto, memory_limit=2**17, threads=1)
+        assert_matches(runner.run(None, inputs, donate={"k": "nk", "v": "nv"}), expected, tolerance)
     with pytest.raises(tenon.OutOfMemoryError):
         runner.run(None, inputs)
 

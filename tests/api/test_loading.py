@@ -68,9 +68,9 @@ def test_a_path_that_is_no_file(tmp_path):
             "2 nodes have no provider: ImageDecoder, acme.Frob",
         ),
         (
-            "y = Conv(x, x)",
-            np.ones((1, 1, 1)),
-            "input 0 is float64, but the Conv kernel takes float32",
+            "y = com.microsoft.BiasGelu(x, x)",
+            np.ones(1),
+            "input 0 is float64, but the com.microsoft.BiasGelu kernel takes float32",
         ),
         ("y = acme.Frob(x)", ones(2), r"\(acme.Frob\); cpu: it does not know the domain 'acme'"),
     ],

@@ -13,9 +13,11 @@ from tests.helpers import (
     PLUGINS,
     ROOT,
     assert_matches,
+    model,
     ones,
     reference,
     rnd,
+    save,
 )
 from tests.native import COMPILERS, build, run_in_cpp
 
@@ -54,7 +56,11 @@ def test_loading_and_unloading_leak_nothing(tmp_path):
 
 
 def test_the_native_api(tmp_path):
-    subprocess.run([build(ROOT / "tests/api/native_api.cc", tmp_path), DIGITS], check=True)
+    proto = model(
+        "y = ScatterND(x, at, row)", {"x": ones(2, 2), "row": ones(1, 2)}, "y", {"at": [[1]]}
+    )
+    program = build(ROOT / "tests/api/native_api.cc", tmp_path)
+    subprocess.run([program, DIGITS, save(proto, tmp_path / "update.onnx")], check=True)
 
 
 @pytest.mark.parametrize(("language", "standard"), [("c", "c11"), ("c++", "c++11")])

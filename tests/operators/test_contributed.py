@@ -82,7 +82,14 @@ def test_rotary_embedding(shape, interleaved):
 
 @pytest.mark.parametrize(
     "attributes",
-    ["do_rotary=0", "do_rotary=1", "do_rotary=1, rotary_interleaved=1, local_window_size=3"],
+    [
+        "do_rotary=0",
+        "do_rotary=1",
+        "do_rotary=1, rotary_interleaved=1, local_window_size=3",
+        "softcap=1.5",
+        "smooth_softmax=1",
+        "causal=0",
+    ],
 )
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_group_query_attention_decodes(attributes, is_packed):
@@ -115,3 +122,10 @@ def test_group_query_attention_decodes(attributes, is_packed):
         expected = reference(proto, inputs)
         assert_matches(runner.run(None, inputs), expected)
         cache = expected[1:]
+
+
+def test_each_head_has_its_own_sink():
+    inputs = {"q": rnd(2, 5, 128), "last": np.int32([4, 4]), "total": np.int32(5)}
+    body = """y, k, v = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(
+                  q, "", "", "", "", last, total, "", "", "", "", sinks)"""
+    check(body, inputs, "y k v", {"sinks": 3 * rnd(4)})

@@ -50,8 +50,6 @@ std::set<std::string> CapturesOf(const onnx::NodeProto& node) {
 }
 
 void SortNodes(onnx::GraphProto& graph, const std::set<std::string>& outer_names) {
-  if (graph.sparse_initializer_size() != 0)
-    sdk::Fail(TENON_UNSUPPORTED, "sparse initializers are not supported");
   constexpr int kGiven = -1;
   std::unordered_map<std::string_view, int> producers;
   const auto define = [&](const std::string& name, int producer) {

@@ -6,6 +6,7 @@
 #include "core/model/onnx/diagnosis.h"
 #include "core/model/onnx/part.h"
 #include "core/model/onnx/scanner.h"
+#include "core/model/onnx/sparse.h"
 #include "core/model/onnx/writing.h"
 
 namespace tenon::core {
@@ -50,6 +51,7 @@ auto WithScanned(const ReadRequest& request, const Use& use) {
 Model ReadModel(const ReadRequest& request, ReaderHost& host) {
   return WithScanned(request, [&](onnx::ModelProto& proto) {
     TensorTable tensors(host);
+    Densify(proto, tensors, host);
     tensors.Adopt(proto);
     return ConvertModel(proto, CheckAndInfer(proto, request, host), tensors);
   });
@@ -57,6 +59,7 @@ Model ReadModel(const ReadRequest& request, ReaderHost& host) {
 
 std::string WritePart(const ReadRequest& request, const PartRequest& part, ReaderHost& host) {
   return WithScanned(request, [&](onnx::ModelProto& proto) {
+    Densify(proto, TensorTable(host), host);
     CutToPart(proto, request, part, host);
     return Serialized(proto);
   });

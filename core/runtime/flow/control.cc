@@ -1,6 +1,7 @@
 // If, Loop and Scan. Their graphs are partitioned and compiled like the model's own.
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/runtime/flow/core_step.h"
 #include "core/runtime/flow/pieces.h"
@@ -36,7 +37,8 @@ class Body {
     inputs.reserve(input_count_);
     for (const Tensor& operand : operands) inputs.push_back(&operand);
     inputs.insert(inputs.end(), call.inputs.end() - captures_, call.inputs.end());
-    return program_->Run(call.context, call.allocators, inputs, requests_);
+    RunList<Tensor> results = program_->Run(call.context, call.allocators, inputs, requests_);
+    return {std::move_iterator(results.begin()), std::move_iterator(results.end())};
   }
 
   // One output's values from all iterations, along a new axis.
@@ -103,7 +105,7 @@ Tensors Scan(const CoreCall& call, const Body& body, const Tensors& operands) {
       listed(call.node.version < 9 ? "directions" : "scan_input_directions", scanned);
   int64_t length = 0;
   for (int64_t i = 0; i < scanned; ++i) {
-    const sdk::Shape& shape = operands[carried + i].shape;
+    const sdk::Dims shape = operands[carried + i].shape;
     axes[i] = sdk::NormalizeAxis(axes[i], shape.size());
     sdk::Require(i == 0 || shape[axes[i]] == length, "the scanned inputs differ in length");
     length = shape[axes[i]];
@@ -134,22 +136,50 @@ Tensors Scan(const CoreCall& call, const Body& body, const Tensors& operands) {
   return outputs;
 }
 
-// In opset 8, every operand has a batch axis.
+// Gives sequences that were cut short their `length` again, with zeros.
+void PadSequences(const Allocators& allocators, Items& sequences, int64_t length) {
+  const auto longest =
+      *std::ranges::max_element(sequences, {}, [](const auto& each) { return each->shape[0]; });
+  for (auto& sequence : sequences) {
+    if (sequence->shape[0] == length) continue;
+    Tensor zeros{longest->type, longest->shape};
+    zeros.shape[0] = length - sequence->shape[0];
+    std::memset(zeros.AllocateDetached(allocators.host()), 0, zeros.ByteCount());
+    const auto padding = ItemOf(std::move(zeros));
+    sequence = sequence->shape[0] == 0
+                   ? padding
+                   : ItemOf(Join(allocators, {sequence, padding}, 0, /*is_new_axis=*/false));
+  }
+}
+
+// In opset 8, every operand has a batch axis, and the first gives each item's length.
 Tensors ScanBatch(const CoreCall& call, const Body& body) {
-  if (call.Has(0)) sdk::Fail(TENON_UNSUPPORTED, "sequence_lens is not supported");
   const auto batch_of = [&](size_t input) {
     return call[input].shape[sdk::NormalizeAxis(0, call[input].shape.size())];
   };
+  const std::vector<int64_t> lengths = call.Has(0) ? IntsOf(call[0]) : std::vector<int64_t>{};
+  sdk::Require(!call.Has(0) || std::ssize(lengths) == batch_of(1),
+               "sequence_lens does not fit the batch");
+  const size_t carried = body.OperandCount(call) - 1 - call.node.Int("num_scan_inputs", 0);
+  int64_t full_length = 0;
   std::vector<Items> items(body.output_count());
   for (int64_t item = 0; item < batch_of(1); ++item) {
     Tensors operands;
     for (size_t i = 1; i < body.OperandCount(call); ++i) {
       sdk::Require(batch_of(i) == batch_of(1), "the inputs differ in batch size");
       operands.push_back(Cut(call.allocators, call[i], 0, item, 1, /*is_kept=*/false));
+      if (lengths.empty() || i <= carried) continue;
+      Tensor& scanned = operands.back();
+      full_length = scanned.shape[sdk::NormalizeAxis(0, scanned.shape.size())];
+      sdk::Require(lengths[item] >= 0 && lengths[item] <= full_length, "a sequence has length ",
+                   lengths[item], " of ", full_length);
+      scanned = Cut(call.allocators, scanned, 0, 0, lengths[item], /*is_kept=*/true);
     }
     Tensors results = Scan(call, body, operands);
     for (size_t i = 0; i < items.size(); ++i) items[i].push_back(ItemOf(std::move(results[i])));
   }
+  for (size_t i = carried; !lengths.empty() && i < items.size(); ++i)
+    PadSequences(call.allocators, items[i], full_length);
   Tensors outputs;
   for (size_t i = 0; i < items.size(); ++i) outputs.push_back(body.Stack(call, i, items[i]));
   return outputs;

@@ -61,7 +61,7 @@ Tensor Join(const Allocators& allocators, const Items& parts, int64_t axis, bool
   Tensor whole{parts[0]->type, parts[0]->shape};
   int64_t length = 0;
   for (const auto& part : parts) {
-    sdk::Shape shape = part->shape;
+    RunShape shape = part->shape;
     const bool has_axis = !is_new_axis && shape.size() == whole.shape.size();
     length += has_axis ? std::exchange(shape[axis], whole.shape[axis]) : 1;
     sdk::Require(shape == whole.shape && part->type == whole.type, "cannot join ",

@@ -26,7 +26,8 @@ Outputs InferLayerNorm(const Call& call) {
 Outputs InferBatchNorm(const Call& call) {
   const Shape& shape = call[0].shape;
   Require(!shape.empty(), "the input must not be a scalar");
-  const Shape channels{shape.size() > 1 ? shape[1] : 1};
+  const Shape channels = call.node.Int("spatial", 1) == 0 ? Shape(shape.begin() + 1, shape.end())
+                                                          : Shape{shape.size() > 1 ? shape[1] : 1};
   for (const size_t input : {1, 2, 3, 4}) {
     Require(call[input].shape == channels, "input ", input, " has shape ", call[input].shape,
             ", expected ", channels, " for the input ", shape);

@@ -150,8 +150,7 @@ Resampling Resample(const Node& node, const ResizedAxis& axis) {
                                                                     : std::max(1 - distance, 0.0));
     }
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (const double weight : weights)
-      result.weights.push_back(is_outside ? 0 : static_cast<float>(weight / total));
+    for (const double weight : weights) result.weights.push_back(is_outside ? 0 : weight / total);
   }
   return result;
 }
@@ -174,6 +173,16 @@ std::vector<Resampling> ResamplingOf(const Call& call) {
       result.push_back(Resample(call.node, axis));
   }
   return result;
+}
+
+// Shrinking first keeps every step within the input's or the output's size. Among equals the inner
+// axis goes first, since its loop is the slowest and the tensor is still small.
+std::vector<Resampling> ResamplingInOrder(const Call& call, const Layout& input) {
+  std::vector<Resampling> tables = ResamplingOf(call);
+  std::ranges::sort(tables, {}, [&](const Resampling& table) {
+    return std::pair(table.output > input.shape[table.axis], input.strides[table.axis]);
+  });
+  return tables;
 }
 
 }  // namespace tenon::sdk

@@ -11,6 +11,7 @@ namespace tenon::sdk {
 namespace {
 
 constexpr size_t kPlansPerStage = 64;
+constexpr size_t kStackBytes = 32768;
 
 // A stage, with its boundary as indices into the run's tensors. The subgraph's inputs come first
 // there, then its outputs, then whatever else passes between stages.
@@ -58,13 +59,16 @@ class StagedExecutable final : public Executable {
 
   void Execute(const Context& context, const Run& run) override {
     const Profiler profiler(profiling_, context);
-    std::vector<tenon_tensor> slots(last_readers_.size());
+    // Steady runs stay off the heap.
+    std::array<std::byte, kStackBytes> stack;
+    std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+    std::pmr::vector<tenon_tensor> slots(last_readers_.size(), &memory);
     for (size_t i = 0; i < input_count_; ++i) slots[i] = run.input(i);
-    std::vector<std::shared_ptr<const Plan>> plans;  // They own the shapes that slots point to.
-    std::vector<tenon_tensor> inputs;
-    std::vector<tenon_tensor> outputs;
+    // They own the shapes that slots point to.
+    std::pmr::vector<std::shared_ptr<const Plan>> plans(&memory);
+    std::pmr::vector<tenon_tensor> inputs(&memory);
+    std::pmr::vector<tenon_tensor> outputs(&memory);
     std::list<TensorInfo> late_infos;
-    std::vector<int64_t> key;
     void* arena = nullptr;
     size_t arena_size = 0;
 
@@ -75,8 +79,7 @@ class StagedExecutable final : public Executable {
             planned.stage.DecidesShape(planned.stage.graph().inputs[inputs.size()]);
         inputs.push_back(decides_shape ? OnHost(run, slots[slot]) : slots[slot]);
       }
-      key.clear();
-      planned.stage.AppendKey(inputs, key);
+      const std::pmr::vector<int64_t> key = planned.stage.KeyOf(inputs, &memory);
       const auto make_plan = [&] { return planned.make_plan(inputs); };
       const Plan& plan = *plans.emplace_back(planned.plans.GetOrMake(
           key, [&] { return profiler.Measure("new shapes", "plan", make_plan); }));

@@ -54,9 +54,14 @@ struct AttentionStep {
     frame.simd.gemm.multiply(
         {block, rows_apart(stride), depth_slices, memory, keys, scores, score_stride});
     for (int64_t i = 0; i < rows; ++i) {
-      frame.simd.rows.softmax(
-          scores + i * score_stride, scores + i * score_stride, keys,
-          {match.score_scale, mask.Row(frame, head, row + i), match.nan_to_zero});
+      float* const line = scores + i * score_stride;
+      SoftmaxOptions options{match.score_scale, mask.Row(frame, head, row + i), match.nan_to_zero};
+      if (const float* sink = sinks.Row(frame, head, row + i)) options.sink = *sink;
+      if (cap != 0) {
+        Scale(frame.simd, line, 0, std::exchange(options.scale, cap) / cap, line, 1, keys);
+        frame.simd.elementwise.unary({sdk::Unary::kTanh}, line, line, keys);
+      }
+      frame.simd.rows.softmax(line, line, keys, options);
     }
     frame.simd.gemm.multiply({scores, rows_apart(score_stride), key_slices, memory + values_at,
                               width, output.Row(frame, head, row), output.row_stride});
@@ -73,7 +78,9 @@ struct AttentionStep {
   sdk::HeadMatrices key;
   sdk::HeadMatrices value;
   sdk::HeadMatrices mask;
+  sdk::HeadMatrices sinks;
   sdk::HeadMatrices output;
+  float cap;
   Packing key_packing;
   Packing value_packing;
   std::vector<DepthSlice> depth_slices;
@@ -97,7 +104,7 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
 
 Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& queries,
               const Tensor& keys, const Tensor& values, const std::optional<Tensor>& mask,
-              const sdk::Shape& shape) {
+              const sdk::Shape& shape, const ScoreLimits& limits) {
   const size_t rank = shape.size();
   AttentionStep step{.match = match,
                      .head_count = sdk::ElementCount(sdk::Dims(shape).first(rank - 2)),
@@ -127,6 +134,8 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
   step.key = {planner, key};
   step.value = {planner, value};
   step.output = {planner, result};
+  step.cap = limits.cap;
+  if (limits.sinks) step.sinks = {planner, per_head(*limits.sinks, step.queries, 1)};
   if (mask) step.mask = {planner, with_adjacent_columns(*mask, step.keys)};
 
   const GemmFunctions& gemm = planner.simd().gemm;

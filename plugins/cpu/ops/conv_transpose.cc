@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "plugins/cpu/kernel.h"
+#include "plugins/cpu/ops/matmul.h"
 #include "plugins/cpu/ops/product.h"
+#include "plugins/cpu/ops/window_rows.h"
 
 namespace tenon::cpu {
 namespace {
 
 // From [inputs, outputs of a group, taps...] to one matrix per tap and group.
-Packing PackTaps(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
+sdk::Layout TapMatrices(const sdk::Node& node, const sdk::Layout& weights) {
   const int64_t groups = sdk::ConvGroups(node);
   sdk::Require(weights.rank() >= 3 && groups >= 1 && weights.shape[0] % groups == 0, "the weights ",
                weights.shape, " do not fit group ", groups);
@@ -19,7 +21,11 @@ Packing PackTaps(const Simd& simd, const sdk::Node& node, const sdk::Layout& wei
   const int64_t inputs = source.shape.end()[-2] /= groups;
   source.shape.insert(source.shape.end() - 2, groups);
   source.strides.insert(source.strides.end() - 2, inputs * source.strides.end()[-2]);
-  return Packing::Panels(simd.gemm, source, weights.rank() - 1);
+  return source;
+}
+
+Packing PackTaps(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
+  return Packing::Panels(simd.gemm, TapMatrices(node, weights), weights.rank() - 1);
 }
 
 // Adds `terms` to the part of `y` that they reach through one tap.
@@ -44,33 +50,38 @@ void PlanConvTranspose(Planner& planner, const sdk::Node& node) {
   const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
   const sdk::Axes order = sdk::ChannelsLast(window.size() + 2);
   const Tensor x = planner.Dense(planner.Input(node, 0), order);
-  const Tensor weights = planner.Packed(node);
+  const bool is_packed = x.type == TENON_FLOAT32;
+  Tensor weights = is_packed ? planner.Packed(node) : planner.Input(node, 1);
+  if (!is_packed) weights.layout = TapMatrices(node, weights.layout);
   const int64_t groups = sdk::ConvGroups(node);
 
   // The vector loops need neighbouring channels, so a lone one gets a twin that is dropped.
   sdk::Shape shape = planner.Info(node.outputs[0]).shape;
   const int64_t outputs = std::exchange(shape[1], std::max<int64_t>(shape[1], 2));
-  const Tensor y = planner.New(TENON_FLOAT32, shape, order);
+  const Tensor y = planner.New(x.type, shape, order);
   sdk::Shape per_channel(window.size() + 1, 1);
   per_channel[0] = outputs;
   planner.Copy(node.Input(2) != sdk::kNoValue ? planner.Reshape(planner.Input(node, 2), per_channel)
-                                              : planner.Scalar(0),
+                                              : planner.Scalar(0, x.type),
                y);
 
   sdk::Shape terms_shape = x.shape();
   terms_shape[1] = outputs;
-  const Tensor terms = planner.New(TENON_FLOAT32, terms_shape, order);
-  const int64_t pixels = terms.count() / outputs;
+  const Tensor terms = planner.New(x.type, terms_shape, order);
   const int64_t inputs = x.shape()[1];
-  const sdk::Layout taps = weights.layout.SelectRange(0, window.size());
+  const Tensor a = x.With({{groups, terms.count() / outputs, inputs / groups},
+                           {inputs / groups, inputs, 1},
+                           x.layout.offset});
+  const Tensor c = terms.With(GroupResults(terms_shape, groups));
+  sdk::Layout taps = weights.layout.SelectRange(0, window.size());
   for (int64_t index = 0; index < sdk::ElementCount(taps.shape); ++index) {
-    PlanProduct(
-        planner,
-        {.a = x.With(
-             {{groups, pixels, inputs / groups}, {inputs / groups, inputs, 1}, x.layout.offset}),
-         .row_rank = 1,
-         .b = weights.With({{groups}, {weights.layout.strides.back()}, taps.OffsetOf(index)}),
-         .c = terms.With({{groups, pixels, outputs / groups}, {outputs / groups, outputs, 1}})});
+    Tensor b = weights.With(weights.layout.SelectRange(window.size(), weights.rank()));
+    b.layout.offset = taps.OffsetOf(index);
+    if (is_packed) {
+      PlanProduct(planner, {.a = a, .row_rank = 1, .b = b, .c = c});
+    } else {
+      planner.Copy(Multiply(planner, a, b), c);
+    }
     sdk::Shape tap(window.size());
     for (int64_t axis = std::ssize(tap), rest = index; axis-- > 0; rest /= taps.shape[axis])
       tap[axis] = rest % taps.shape[axis];
@@ -81,7 +92,7 @@ void PlanConvTranspose(Planner& planner, const sdk::Node& node) {
 
 const KernelFamily kFamily{
     {.op_type = "ConvTranspose",
-     .types = kFloat32,
+     .types = kReals,
      .plan = PlanConvTranspose,
      .typed_inputs = 0b11,
      .packer = {PackTaps}},

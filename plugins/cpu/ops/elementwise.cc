@@ -7,8 +7,6 @@
 #include "plugins/cpu/planner.h"
 
 namespace tenon::cpu {
-namespace {
-
 double Evaluate(const sdk::Activation& function, double x) {
   const auto clamp = [x](double scale, double shift) {
     return std::clamp(x * scale + shift, 0.0, 1.0);
@@ -57,8 +55,6 @@ double Evaluate(const sdk::Activation& function, double x) {
   return x;
 }
 
-}  // namespace
-
 Tensor Planner::Activate(const sdk::Activation& function, const Tensor& x) {
   if (x.type != TENON_FLOAT32) {
     const auto evaluate = [function](double value) { return Evaluate(function, value); };
@@ -82,6 +78,7 @@ Tensor Planner::Combine(sdk::Binary op, const Tensor& a, const Tensor& b) {
 }
 
 void Planner::CombineInto(sdk::Binary op, const Tensor& a, const Tensor& b, const Tensor& result) {
+  if (result.type != TENON_FLOAT32) return Copy(Combine(op, a, b), result);
   std::array operands{a, b};
   const sdk::TileWalk<3> walk = sdk::Align(*this, result, operands);
   AddStep([op, walk, y = Use<float>(result), left = Use<const float>(operands[0]),

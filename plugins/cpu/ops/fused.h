@@ -9,11 +9,17 @@
 
 namespace tenon::cpu {
 
+// What only ONNX Runtime's operators do to the scores.
+struct ScoreLimits {
+  float cap = 0;  // If it is not 0, scores are cap * tanh(score / cap) before the mask.
+  std::optional<Tensor> sinks;  // Like a mask with one key; see SoftmaxOptions.
+};
+
 // The match gives only the scales. The keys are transposed, and all but the last two axes broadcast
 // to those of `shape`, which is the result's.
 Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& queries,
               const Tensor& keys, const Tensor& values, const std::optional<Tensor>& mask,
-              const sdk::Shape& shape);
+              const sdk::Shape& shape, const ScoreLimits& limits = {});
 
 void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::ValueId output);
 

@@ -173,15 +173,17 @@ void PlanLayerNorm(Planner& planner, const sdk::Node& node) {
 void PlanChannelNorm(Planner& planner, const sdk::Node& node) {
   const Tensor x = planner.Input(node, 0);
   const bool is_batch = node.Is("BatchNormalization");
-  const bool trains = is_batch && !sdk::IsInferenceBatchNorm(node);
+  const bool trains = is_batch && (node.outputs.size() > 1 || node.Int("training_mode", 0) != 0);
+  const bool is_spatial = node.Int("spatial", 1) != 0;
   const auto is_float32 = [&](sdk::ValueId id) { return planner.Info(id).type == TENON_FLOAT32; };
-  if (!trains && std::ranges::all_of(node.inputs, is_float32)) return PlanPortable(planner, node);
+  if (!trains && is_spatial && std::ranges::all_of(node.inputs, is_float32))
+    return PlanPortable(planner, node);
   sdk::Shape per_channel(x.rank(), 1);
   Mask axes(x.rank(), true);
   axes[0] = is_batch;
-  if (x.rank() > 1) {
-    per_channel[1] = x.shape()[1];
-    axes[1] = false;
+  for (size_t axis = 1; axis < x.rank() && (axis == 1 || !is_spatial); ++axis) {
+    per_channel[axis] = x.shape()[axis];
+    axes[axis] = false;
   }
   const auto operand = [&](size_t input) {
     return planner.Reshape(planner.Cast(planner.Input(node, input), x.type), per_channel);
@@ -200,18 +202,13 @@ void PlanChannelNorm(Planner& planner, const sdk::Node& node) {
           kAdd, planner.Combine(kMul, operand(2 + i), planner.Scalar(momentum, x.type)),
           planner.Combine(kMul, value, planner.Scalar(1 - momentum, x.type)));
     }
-    planner.Set(
-        node.outputs[i],
-        planner.Reshape(planner.Cast(value, planner.Info(node.outputs[i]).type), {value.count()}));
+    const sdk::TensorInfo& info = planner.Info(node.outputs[i]);
+    planner.Set(node.outputs[i], planner.Reshape(planner.Cast(value, info.type), info.shape));
   }
 }
 
-std::string SpatialObjection(const sdk::Node& node) {
-  return node.Int("spatial", 1) == 1 ? "" : "its statistics are not per channel";
-}
-
 const KernelFamily kFamily{
-    {"BatchNormalization", kReals, PlanChannelNorm, 0b11111, SpatialObjection},
+    {"BatchNormalization", kReals, PlanChannelNorm, 0b11111},
     {"GlobalAveragePool", kReals, PlanReduction},
     {"GlobalLpPool", kReals, PlanReduction},
     {"GlobalMaxPool", kReals, PlanReduction},

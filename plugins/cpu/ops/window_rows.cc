@@ -22,6 +22,12 @@ Tensor PaddedInput(Planner& planner, const Tensor& x, const std::vector<sdk::Win
   return padded;
 }
 
+sdk::Layout GroupResults(const sdk::Shape& shape, int64_t groups) {
+  const int64_t channels = shape[1];
+  return {{groups, sdk::ElementCount(shape) / channels, channels / groups},
+          {channels / groups, channels, 1}};
+}
+
 sdk::Layout GroupMatrices(const sdk::Node& node, const sdk::Layout& weights) {
   const int64_t groups = sdk::ConvGroups(node);
   sdk::Require(weights.rank() >= 3 && groups >= 1 && weights.shape[0] % groups == 0, "the weights ",

@@ -17,6 +17,9 @@ Tensor PaddedInput(Planner& planner, const Tensor& x, const std::vector<sdk::Win
 sdk::Layout WindowRows(const sdk::Layout& x, const std::vector<sdk::WindowAxis>& window,
                        int64_t groups);
 
+// A channels-last result of this shape as [groups, pixels, outputs of the group].
+sdk::Layout GroupResults(const sdk::Shape& shape, int64_t groups);
+
 // The weights as [groups, taps..., inputs of the group, outputs of the group].
 sdk::Layout GroupMatrices(const sdk::Node& node, const sdk::Layout& weights);
 

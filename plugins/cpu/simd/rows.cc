@@ -43,7 +43,7 @@ HWY_INLINE double Sum(const float* x, int64_t count) {
 HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, const SoftmaxOptions& options) {
   const Vector scale = Splat(options.scale);
   const float* const mask = options.mask;
-  Vector highest = Splat(-kInfinity);
+  Vector highest = Splat(options.sink);
   auto any_nan = hn::MaskFalse(kFloats);
   ForVectors(count, [&](int64_t i, auto access) {
     Vector score = hn::Mul(access.Load(x + i), scale);
@@ -68,11 +68,12 @@ HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, const SoftmaxO
       access.Store(hn::Sub(shifted(i, access), logarithm), y + i);
     });
   }
-  const double total = Sum(count, [&](int64_t i, auto access) {
-    const Vector power = QuickExp(hn::Sub(access.Load(y + i), Splat(top)));
-    access.Store(power, y + i);
-    return power;
-  });
+  const double total = (options.sink != -kInfinity ? std::exp(options.sink - top) : 0) +
+                       Sum(count, [&](int64_t i, auto access) {
+                         const Vector power = QuickExp(hn::Sub(access.Load(y + i), Splat(top)));
+                         access.Store(power, y + i);
+                         return power;
+                       });
   const Vector factor = Splat(1 / static_cast<float>(total));
   ForVectors(count, [&](int64_t i, auto access) {
     access.Store(hn::Mul(access.Load(y + i), factor), y + i);

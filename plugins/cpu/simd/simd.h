@@ -4,6 +4,7 @@
 #ifndef TENON_PLUGINS_CPU_SIMD_SIMD_H_
 #define TENON_PLUGINS_CPU_SIMD_SIMD_H_
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -85,6 +86,7 @@ struct SoftmaxOptions {
   const float* mask = nullptr;
   bool nan_to_zero = false;
   bool takes_logarithm = false;
+  float sink = -INFINITY;  // One more score, which takes its share but has no result.
 };
 
 struct Moments {

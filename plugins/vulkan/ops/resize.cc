@@ -28,7 +28,8 @@ void Planner::Resample(sdk::Resampling table, float outside, const Tensor& x, co
   call.Reads(
       call.positions,
       Table(*this, TENON_INT32, std::vector<int>(table.positions.begin(), table.positions.end())));
-  call.Reads(call.weights, Table(*this, TENON_FLOAT32, table.weights));
+  call.Reads(call.weights, Table(*this, TENON_FLOAT32,
+                                 std::vector<float>(table.weights.begin(), table.weights.end())));
   call.Writes(call.y, y);
   call.LaunchPerElement(kResize, ResizeVariant{Narrow(table.taps)}, y.count());
 }

@@ -14,7 +14,7 @@ void Blend(const Resampling& table, int64_t position, const float* x, float* __r
            int64_t width, float outside) {
   bool is_first = true;
   for (int64_t tap = position * table.taps; tap < (position + 1) * table.taps; ++tap) {
-    const float weight = table.weights[tap];
+    const auto weight = static_cast<float>(table.weights[tap]);
     if (weight == 0) continue;  // It would turn a neighbour's infinity into NaN.
     const float* __restrict from = x + table.positions[tap] * width;
     if (std::exchange(is_first, false)) {
@@ -28,16 +28,7 @@ void Blend(const Resampling& table, int64_t position, const float* x, float* __r
 
 void PlanResize(Planner& planner, const Node& node) {
   Tensor x = planner.Input(node, 0);
-  std::vector<Resampling> tables = ResamplingOf(planner.CallOf(node));
-  // Shrinking first keeps every step within the input's or the output's size. Among equals the
-  // inner axis goes first, since its loop is the slowest and the tensor is still small.
-  std::sort(tables.begin(), tables.end(), [&](const Resampling& a, const Resampling& b) {
-    const auto rank = [&](const Resampling& table) {
-      return std::pair(table.output > x.shape()[table.axis], x.layout.strides[table.axis]);
-    };
-    return rank(a) < rank(b);
-  });
-  for (Resampling& resampling : tables) {
+  for (Resampling& resampling : ResamplingInOrder(planner.CallOf(node), x.layout)) {
     const Axes order = x.layout.Order();
     x = planner.Dense(x, order);
     Shape shape = x.shape();

@@ -30,7 +30,7 @@ void Hide(Planner& planner, std::optional<Tensor>& mask, const Tensor& is_hidden
 // All are [batch, heads, sequence, depth], and the mask broadcasts to [batch, heads, queries,
 // keys].
 void Finish(Planner& planner, const sdk::Node& node, const sdk::Heads& h, const Tensor& q,
-            const Tensor& k, const Tensor& v, std::optional<Tensor> mask) {
+            const Tensor& k, const Tensor& v, std::optional<Tensor> mask, ScoreLimits limits = {}) {
   const sdk::Shape scores{h.batch, h.query_heads, h.queries, k.shape()[2]};
   if (sdk::ElementCount(scores) == 0) {
     return planner.Set(node.outputs[0], planner.Scalar(0).BroadcastTo(
@@ -47,9 +47,11 @@ void Finish(Planner& planner, const sdk::Node& node, const sdk::Heads& h, const 
     return planner.Reshape(x, {h.batch, h.key_heads, rows, x.shape()[3]});
   };
   if (mask && rows != h.queries) mask = grouped(mask->BroadcastTo(scores));
+  if (limits.sinks)
+    limits.sinks = grouped(limits.sinks->BroadcastTo({h.batch, h.query_heads, h.queries, 1}));
   const Tensor y =
       Attend(planner, scales, grouped(q), k.With(k.layout.Select(sdk::Axes{0, 1, 3, 2})), v, mask,
-             {h.batch, h.key_heads, rows, h.value_depth});
+             {h.batch, h.key_heads, rows, h.value_depth}, limits);
   planner.Set(
       node.outputs[0],
       JoinHeads(planner, planner.Reshape(y, {h.batch, h.query_heads, h.queries, h.value_depth})));
@@ -147,26 +149,29 @@ void PlanSeparate(Planner& planner, const sdk::Node& node) {
 }
 
 // Each item's new rows go after its own past, and in a copy, zeros after them.
+// The cache keeps the type that it has, so that one of 16 bits is updated in place too.
 Tensor Extend(Planner& planner, const sdk::Heads& h, const std::optional<Tensor>& past,
               const Tensor& added, const Tensor& starts) {
   const sdk::Shape shape{h.batch, h.key_heads, h.keys, h.depth};
+  const sdk::ElementType type = past ? past->type : added.type;
   Tensor present = past && past->shape() == shape ? planner.NewVersion(planner.Dense(*past))
-                                                  : planner.New(TENON_FLOAT32, shape);
-  planner.AddStep([h, old = planner.Use<const float>(past ? planner.Dense(*past) : past),
-                   fresh = planner.Use<const float>(planner.Dense(added)),
+                                                  : planner.New(type, shape);
+  planner.AddStep([h, row_size = h.depth * sdk::ElementSize(type),
+                   old = planner.Use<const char>(past ? planner.Dense(*past) : past),
+                   fresh = planner.Use<const char>(planner.Dense(planner.Cast(added, type))),
                    at = planner.Use<const int64_t>(planner.Dense(starts)),
-                   to = planner.Use<float>(present)](const Frame& frame) {
+                   to = planner.Use<char>(present)](const Frame& frame) {
     frame.pool.ForRanges(h.batch * h.key_heads, h.keys * h.depth, [&](int64_t begin, int64_t end) {
       for (int64_t head = begin; head < end; ++head) {
         const int64_t start = frame[at][head / h.key_heads];
         sdk::Require(start >= 0 && start <= h.past && start + h.queries <= h.keys,
                      "seqlens_k does not fit the cache");
-        float* const rows = frame[to] + head * h.keys * h.depth;
-        float* const rest = std::copy_n(frame[fresh] + head * h.queries * h.depth,
-                                        h.queries * h.depth, rows + start * h.depth);
+        char* const rows = frame[to] + head * h.keys * row_size;
+        char* const rest = std::copy_n(frame[fresh] + head * h.queries * row_size,
+                                       h.queries * row_size, rows + start * row_size);
         if (frame[old] == frame[to]) continue;
-        if (start != 0) std::copy_n(frame[old] + head * h.past * h.depth, start * h.depth, rows);
-        std::fill(rest, rows + h.keys * h.depth, 0.0F);
+        if (start != 0) std::copy_n(frame[old] + head * h.past * row_size, start * row_size, rows);
+        std::fill(rest, rows + h.keys * row_size, 0);
       }
     });
   });
@@ -201,35 +206,41 @@ void PlanGrouped(Planner& planner, const sdk::Node& node) {
         planner.Input(node, 7), planner.Input(node, 8), node.Int("rotary_interleaved", 0) != 0);
   }
   for (const size_t i : {1, 2}) {
-    heads[i] =
-        Extend(planner, h, h.past != 0 ? std::optional(planner.Input(node, 2 + i)) : std::nullopt,
-               heads[i], starts);
+    heads[i] = Extend(planner, h,
+                      h.past != 0 ? std::optional(planner.Raw(node.inputs[2 + i])) : std::nullopt,
+                      heads[i], starts);
     planner.Set(node.Output(i), heads[i]);
+    heads[i] = planner.Cast(Part(heads[i], 2, 0, total), TENON_FLOAT32);
   }
   std::optional<Tensor> mask = planner.GetOptional(node.Input(10));
   const Tensor own = planner.Reshape(positions, {h.batch, 1, h.queries, 1});
   const Tensor keys = Counting(planner, 0, {total});
+  const Tensor ends = planner.Reshape(lasts, {h.batch, 1, 1, 1});
   Hide(planner, mask,
        planner.Combine(kGreater, keys,
-                       planner.Combine(kMin, own, planner.Reshape(lasts, {h.batch, 1, 1, 1}))),
+                       node.Int("causal", 1) != 0 ? planner.Combine(kMin, own, ends) : ends),
        -1e30F);
   if (const int64_t window = node.Int("local_window_size", -1); window >= 0) {
     Hide(planner, mask,
          planner.Combine(kLessOrEqual, keys, planner.Combine(kSub, own, number(window))), -1e30F);
   }
-  Finish(planner, node, h, heads[0], Part(heads[1], 2, 0, total), Part(heads[2], 2, 0, total),
-         mask);
+  ScoreLimits limits{node.Float("softcap", 0)};
+  if (node.Int("smooth_softmax", 0) > 0) limits.sinks = planner.Scalar(0);
+  if (call.Has(11)) {
+    sdk::Require(call[11].count() == h.query_heads, "head_sink does not fit num_heads");
+    limits.sinks = planner.Reshape(planner.Input(node, 11), {h.query_heads, 1, 1});
+  }
+  Finish(planner, node, h, heads[0], heads[1], heads[2], mask, limits);
 }
 
 std::string Objection(const sdk::Node& node) {
   const bool is_grouped = node.op_type == "GroupQueryAttention";
   const bool is_projected = node.op_type == "Attention";
-  for (const char* name : {"past_present_share_buffer", "smooth_softmax", "qk_output",
+  for (const char* name : {"past_present_share_buffer", "sliding_window_cache", "qk_output",
                            is_grouped ? "" : "do_rotary"}) {
     if (node.Int(name, 0) > 0) return sdk::StrCat(name, " is not supported");
   }
-  if (node.Float("softcap", 0) != 0) return "softcap is not supported";
-  for (size_t i = is_grouped ? 11 : is_projected ? 6 : 8; i < node.inputs.size(); ++i) {
+  for (size_t i = is_grouped ? 12 : is_projected ? 6 : 8; i < node.inputs.size(); ++i) {
     if (node.inputs[i] != sdk::kNoValue) return sdk::StrCat("input ", i, " is not supported");
   }
   return is_grouped || node.Input(1) != sdk::kNoValue
@@ -239,7 +250,7 @@ std::string Objection(const sdk::Node& node) {
 
 const KernelFamily kFamily{
     {"com.microsoft.Attention", kFloat32, PlanProjected, 0b110111, Objection, {PackRight}},
-    {"com.microsoft.GroupQueryAttention", kFloat32, PlanGrouped, 0b10110011111, Objection},
+    {"com.microsoft.GroupQueryAttention", kFloat32, PlanGrouped, 0b110110011111, Objection},
     {"com.microsoft.MultiHeadAttention", kFloat32, PlanSeparate, 0b11101111, Objection},
 };
 

@@ -118,6 +118,7 @@ void PlanNBits(Planner& planner, const sdk::Node& node) {
 }
 
 std::string Objection(const sdk::Node& node) {
+  if (node.Int("weight_prepacked", 0) != 0) return "weight_prepacked is not supported";
   return node.Input(4) != sdk::kNoValue ? "g_idx is not supported" : "";
 }
 

@@ -1,10 +1,13 @@
 // Convolutions and matrix products of 8-bit integers.
 
+#include "plugins/cpu/ops/matmul.h"
 #include "plugins/cpu/ops/quantized/bytes.h"
 #include "plugins/cpu/ops/quantized/product.h"
 #include "plugins/cpu/ops/window_rows.h"
 #include "tenon/sdk/ops/matmul.h"
+#include "tenon/sdk/ops/quantize.h"
 #include "tenon/sdk/patterns/quantized_unit.h"
+#include "tenon/sdk/planning/kernels/elementwise.h"
 
 namespace tenon::cpu {
 namespace {
@@ -13,6 +16,7 @@ using enum sdk::Binary;
 
 WeightForm MatrixForm(const Simd& simd, const sdk::Call& call) {
   const size_t index = sdk::WeightsInput(call.node);
+
   const sdk::Layout matrices = sdk::RightMatrices(call.node, sdk::Layout::Dense(call[index].shape));
   return IntegerWeights(simd, call, index, matrices, matrices.rank() - 2);
 }
@@ -90,6 +94,53 @@ void PlanIntegerMatMul(Planner& planner, const sdk::Node& node) {
   planner.Set(node.outputs[0], y);
 }
 
+// False for 8-bit floats, and where the model shows scales that vary with more than the column.
+bool IsPlainlyQuantized(const sdk::Graph& graph, const sdk::Node& node) {
+  const auto is_byte = [&](size_t input) {
+    return !sdk::Contains(sdk::kFloat8s, graph.values[node.inputs[input]].type.element_type);
+  };
+  const auto is_single = [&](size_t input, size_t free_axes) {
+    const sdk::Dims shape = graph.values[node.inputs[input]].type.shape;
+    return std::ranges::all_of(shape.first(shape.size() - std::min(free_axes, shape.size())),
+                               [](int64_t size) { return size == 1; });
+  };
+  return is_byte(0) && is_byte(3) && is_byte(7) && is_single(1, 0) && is_single(4, 1) &&
+         is_single(6, 0);
+}
+
+void PlanLinearMatMul(Planner& planner, const sdk::Node& node) {
+  if (IsPlainlyQuantized(planner.graph(), node)) return PlanIntegerMatMul(planner, node);
+  const sdk::Call call = planner.CallOf(node);
+  const sdk::ElementType type = planner.TypeInModel(node.outputs[0]);
+  // A list of scales is for the rows, except in B.
+  const auto operand = [&](size_t input) {
+    const Tensor x = planner.Cast(planner.Input(node, input), TENON_FLOAT64);
+    if (input == 0 || input == 3)
+      return x.With((input == 0 ? sdk::LeftMatrices : sdk::RightMatrices)(node, x.layout));
+    return x.rank() == 1 && input / 3 != 1 ? planner.Reshape(x, {x.count(), 1}) : x;
+  };
+  const auto real = [&](size_t input) {
+    sdk::Require(sdk::BroadcastsTo(operand(input + 1).shape(), operand(input).shape()),
+                 "the scale ", call[input + 1].shape, " does not fit ", call[input].shape);
+    return planner.Combine(kMul, planner.Combine(kSub, operand(input), operand(input + 2)),
+                           operand(input + 1));
+  };
+
+  Tensor y = planner.Combine(kDiv, Multiply(planner, real(0), real(3)), operand(6));
+  const bool is_integer = sdk::Contains(kBytes, type);
+  if (is_integer) {
+    y = sdk::Map(planner, y, y.type,
+                 sdk::EachElement<double>([](double x) { return std::nearbyint(x); }));
+  }
+  y = planner.Cast(planner.Combine(kAdd, y, operand(7)), TENON_FLOAT32);
+  if (!is_integer) {
+    y = planner.Activate({sdk::Unary::kClamp, sdk::RangeOf(type).first, sdk::RangeOf(type).second},
+                         y);
+  }
+  planner.Set(node.outputs[0],
+              planner.Reshape(planner.Cast(y, type), planner.Info(node.outputs[0]).shape));
+}
+
 void PlanIntegerConv(Planner& planner, const sdk::Node& node) {
   IntegerProduct product = OperandsOf(planner, node);
   const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
@@ -102,12 +153,11 @@ void PlanIntegerConv(Planner& planner, const sdk::Node& node) {
   const Tensor x = PaddedInput(planner, product.a, window, zero);
   const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
   const Tensor y = planner.New(info.type, info.shape, sdk::ChannelsLast(x.rank()));
-  const int64_t channels = info.shape[1];
+
   product.a = x.With(WindowRows(x.layout, window, groups));
   product.row_rank = 1 + window.size();
   product.batch = sdk::Layout::Dense({groups});
-  product.c =
-      y.With({{groups, y.count() / channels, channels / groups}, {channels / groups, channels, 1}});
+  product.c = y.With(GroupResults(info.shape, groups));
   product.is_grouped = true;
   PlanIntegerProduct(planner, product);
   planner.Set(node.outputs[0], y);
@@ -136,10 +186,10 @@ const KernelFamily kFamily{
      .typed_inputs = 0b10000001,
      .packer = {.form = ConvForm, .form_inputs = 0b1000}},
     {.op_type = "QLinearMatMul",
-     .types = kBytes,
-     .plan = PlanIntegerMatMul,
+     .types = kBytes | sdk::kFloat8s,
+     .plan = PlanLinearMatMul,
      .typed_inputs = 0b10000001,
-     .packer = {.form = MatrixForm, .form_inputs = 0b1000}},
+     .packer = {.form = MatrixForm, .form_inputs = 0b1000, .suits = IsPlainlyQuantized}},
 };
 
 }  // namespace
