@@ -6,7 +6,7 @@ import tenon
 
 from bench import breadth, roofline, startup, steady
 from bench.checks import RefusedError
-from bench.models import MODELS, Model, Sizes
+from bench.models import MODELS, Sizes
 from bench.runtimes import RUNTIMES, Settings
 from bench.suites import SUITES
 
@@ -48,11 +48,8 @@ def main() -> int:
         parser.error(f"there is no model {', '.join(unknown)}; choose from {', '.join(suite)}")
     sizes = Sizes(flags.batch, flags.sequence, tuple(flags.image), flags.changing)
     models = {name: suite[name] for name in flags.models or suite if suite[name].allows(sizes)}
-    is_usual = sizes.image == Sizes().image
-    paths = {
-        name: model.for_any_image() if isinstance(model, Model) and not is_usual else model.fetch()
-        for name, model in models.items()
-    }
+    for model in models.values():
+        model.fetch()
 
     versions = ", ".join(f"{name} {RUNTIMES[name].version()}" for name in steady.NAMES)
     (provider,) = (each for each in tenon.providers() if each["name"] == flags.provider)
@@ -67,7 +64,7 @@ def main() -> int:
         if flags.only != "startup":
             rows = {}
             for name, model in models.items():
-                rows[name] = steady.measure(paths[name], model.feeds, settings, sizes, flags.rounds)
+                rows[name] = steady.measure(model, settings, sizes, flags.rounds)
             steady.report(rows)
         if flags.only in (None, "startup"):
             rows = {}

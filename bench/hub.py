@@ -54,8 +54,9 @@ def _decoding(layers: int, heads: int, encoded: int = 0, width: int = 0) -> Call
     )
 
 
-# The first is downloaded, and ONNX Runtime's tools make the others from the float model.
-MINILM_VARIANTS = ["quantized", "fp16", "q4", "fused"]
+# The first is downloaded, and ONNX Runtime's tools make the others from the float model. q4int8
+# allows its activations to be quantised too.
+MINILM_VARIANTS = ["quantized", "fp16", "q4", "q4int8", "fused"]
 HUB_MODELS = {
     model.name: model
     for model in [
@@ -86,7 +87,11 @@ HUB_MODELS = {
             },
             "onnx/model.onnx",
         ),
-        HubModel("resnet50-qdq", MODELS["resnet50"].repository, MODELS["resnet50"].inputs),
+        *(
+            HubModel(f"{name}-qdq", MODELS[name].repository, MODELS[name].inputs)
+            for name in ["resnet50", "mobilenetv2"]
+        ),
+        HubModel("gpt2-q4", "openai-community/gpt2", _decoding(12, 12)),
         *(
             HubModel(
                 f"minilm-{variant}",

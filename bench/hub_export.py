@@ -67,19 +67,37 @@ def module_of(name: str) -> Any:
     )
 
 
+def without_gemm(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The quantiser knows only MatMul. GPT-2's Gemm nodes have no scale or transposition."""
+    nodes = []
+    for node in model.graph.node:
+        if node.op_type != "Gemm":
+            nodes.append(node)
+            continue
+        product = f"{node.name}/product"
+        nodes.append(onnx.helper.make_node("MatMul", node.input[:2], [product], node.name))
+        nodes.append(onnx.helper.make_node("Add", [product, node.input[2]], node.output))
+    model.graph.ClearField("node")
+    model.graph.node.extend(nodes)
+    return model
+
+
 def convert(name: str, path: Path) -> None:
     """With ONNX Runtime's tools."""
     base, variant = name.split("-")
-    source = MODELS[base].fetch()
+    source = (MODELS.get(base) or HUB_MODELS[base]).fetch()
     if variant == "qdq":
         calibration = iter([MODELS[base].inputs(8, seed=1)])
         reader = SimpleNamespace(get_next=lambda: next(calibration, None))
         quantization.quantize_static(
             source, path, reader, per_channel=True, activation_type=quantization.QuantType.QUInt8
         )
-    elif variant == "q4":
+    elif variant.startswith("q4"):
         quantizer = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-            onnx.load(source), block_size=32, is_symmetric=True
+            without_gemm(onnx.load(source)),
+            block_size=32,
+            is_symmetric=True,
+            accuracy_level=4 if variant == "q4int8" else None,
         )
         quantizer.process()
         onnx.save(quantizer.model.model, path)
@@ -110,7 +128,7 @@ def export(name: str, exporter: str, path: Path) -> None:
 
 def main(name: str, exporter: str, destination: str) -> None:
     with appearing(Path(destination)) as path:
-        if name.split("-")[0] in MODELS:
+        if name.split("-")[0] in MODELS or name.endswith("-q4"):
             convert(name, path)
         else:
             export(name, exporter, path)

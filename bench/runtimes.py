@@ -27,6 +27,7 @@ class Setup:
     """For whatever the runtime keeps from one start to the next."""
     fixed_to: Feeds | None = None
     """The only shapes that will be run, which lets the peers specialise."""
+    allows_int8: bool = False
 
 
 def open_tenon(setup: Setup) -> Run:
@@ -103,6 +104,8 @@ def open_openvino(setup: Setup, *, caches: bool = False) -> Run:
         "PERFORMANCE_HINT": "LATENCY",
         # Pinning would also confine the calling thread, and with it the other runtimes.
         "ENABLE_CPU_PINNING": "NO",
+        # It would quantise the activations of 4-bit products, whatever the model allows.
+        **({} if setup.allows_int8 else {"DYNAMIC_QUANTIZATION_GROUP_SIZE": "0"}),
     } | ({"CACHE_DIR": str(setup.folder)} if caches else {})
     model = setup.model
     if setup.fixed_to:

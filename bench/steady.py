@@ -13,8 +13,9 @@ import numpy as np
 
 from bench import checks, roofline
 from bench.checks import Run
-from bench.models import FOLDER, Feeds, Sizes
+from bench.models import FOLDER, Feeds, Model, Sizes
 from bench.runtimes import RUNTIMES, Settings, Setup
+from bench.suites import QUANTIZED, AnyModel
 from bench.table import print_table
 
 NAMES = ["Tenon", "ORT", "OpenVINO"]
@@ -28,24 +29,33 @@ class Pace:
     turn: float = 0.25
 
 
-def measure(
-    path: Path, inputs: Callable[[Sizes], Feeds], settings: Settings, sizes: Sizes, rounds: int
-) -> dict[str, float]:
+def measure(model: AnyModel, settings: Settings, sizes: Sizes, rounds: int) -> dict[str, float]:
+    inputs, is_quantized = model.feeds, model.name in QUANTIZED
+    is_usual = sizes.image == Sizes().image
+    path = model.for_any_image() if isinstance(model, Model) and not is_usual else model.fetch()
     feeds = inputs(sizes)
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-        setup = Setup(path, settings, Path(folder), fixed_to=None if sizes.changes else feeds)
+        setup = Setup(
+            path,
+            settings,
+            Path(folder),
+            None if sizes.changes else feeds,
+            model.name.endswith("int8"),
+        )
         runs = {name: RUNTIMES[name].open(setup) for name in NAMES}
         checks.require_response(runs["ORT"], feeds, inputs(sizes._replace(seed=1)))
         expected = runs["ORT"](feeds)
         outputs = {name: runs[name](feeds) for name in NAMES}
-        checks.require_matches(outputs, expected, settings.precision)
+        if not is_quantized:  # The tests hold those to ORT's own distance from the float model.
+            checks.require_matches(outputs, expected, settings.precision)
         if settings.isa != "best":
             del runs["ORT"]  # It has no such limit.
         if sizes.changes:
             row = _with_new_lengths(runs, lambda n: inputs(sizes._replace(sequence=n)), rounds)
         else:
             row = take_turns(runs, feeds, rounds, Pace())
-    has_roofline = settings.precision == "f32" and settings.isa == "best" and not sizes.changes
+    has_roofline = settings.precision == "f32" and settings.isa == "best"
+    has_roofline &= not sizes.changes and not is_quantized
     least = roofline.least_ms(path, feeds, settings.threads) if has_roofline else math.nan
     return with_ratios(row) | {
         "roofline": least / row["Tenon"],

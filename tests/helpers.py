@@ -26,8 +26,9 @@ PROVIDERS = ["cpu"]
 
 _ISA_ORDER = ["avx512", "avx2", "sse2"]
 _CPU = next(provider for provider in tenon.providers() if provider["name"] == "cpu")
-_BEST_ISA = _CPU["devices"][0].split("(")[1].rstrip(")")
+_BEST_ISA = _CPU["devices"][0].split("(")[1].split(")")[0]
 ISAS = _ISA_ORDER[_ISA_ORDER.index(_BEST_ISA) :] if _BEST_ISA in _ISA_ORDER else [_BEST_ISA]
+CAN_STAGE = "bfloat16" in _CPU["devices"][0]
 
 
 def f32(values):

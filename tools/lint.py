@@ -10,7 +10,12 @@ from tools import bazel, python_env, toolchain
 from tools.paths import ROOT
 
 # GCC's flags that clang does not know.
-_GCC_ONLY = ("-fno-canonical-system-headers", "-fvect-cost-model", "-Wno-free-nonheap-object")
+_GCC_ONLY = (
+    "-fno-canonical-system-headers",
+    "-fvect-cost-model",
+    "-fno-tree-slp-vectorize",
+    "-Wno-free-nonheap-object",
+)
 
 
 def main(arguments: list[str]) -> int:

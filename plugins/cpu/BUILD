@@ -7,7 +7,6 @@ SKIPPED_TARGETS = [
     "HWY_ALL_SVE",
     "HWY_AVX10_2",
     "HWY_AVX3_SPR",
-    "HWY_AVX3_ZEN4",
     "HWY_NEON_BF16",
     "HWY_RVV",
     "HWY_SSE4",
@@ -21,10 +20,11 @@ SKIPPED_TARGETS = [
         hdrs = ["simd/simd.h"],
         copts = [
             "-fno-stack-protector",
+            "-fno-tree-slp-vectorize",  # It would spend vector registers on addresses.
             "-fomit-frame-pointer",
         ],
         local_defines = ["HWY_DISABLED_TARGETS=(%s)" % "|".join(SKIPPED_TARGETS + also_skipped)],
-        textual_hdrs = ["simd/vector-inl.h"],
+        textual_hdrs = glob(["simd/**/*-inl.h"]),
         deps = [
             "//plugin_api/sdk",
             "@libraries//:highway",
@@ -38,12 +38,24 @@ SKIPPED_TARGETS = [
                 ["simd/*.cc"],
                 exclude = ["simd/integer.cc"],
             ),
-            ["HWY_AVX3_DL"],
+            [
+                "HWY_AVX3_DL",
+                "HWY_AVX3_ZEN4",
+            ],
         ),
         (
             "integer_simd",
             ["simd/integer.cc"],
-            [],
+            ["HWY_AVX3_ZEN4"],
+        ),
+        (
+            "staged_simd",
+            glob(["simd/staged/*.cc"]),
+            [
+                "HWY_AVX2",
+                "HWY_AVX3",
+                "HWY_AVX3_DL",
+            ],
         ),
     ]
 ]
@@ -84,6 +96,7 @@ cc_library(
     deps = [
         ":integer_simd",
         ":simd",
+        ":staged_simd",
         "//plugin_api/sdk:planning",
     ],
     alwayslink = True,

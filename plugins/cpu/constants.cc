@@ -67,7 +67,7 @@ class Constants::Loader {
     const std::optional<WeightTransform> transform = packer.transform(machine_.simd, graph_, node);
     if (!transform) return false;
     // The verdict is stored after the result, so that a warm start need not read the weights.
-    const int64_t count = transform->element_count;
+    const int64_t count = sdk::ElementCount(transform->shape);
     sdk::Blob blob =
         Derive(weight, transform->recipe, count + 1, [&](const float* source, float* result) {
           result[count] = transform->run(source, result, machine_.pool) ? 1 : 0;

@@ -28,7 +28,7 @@ Packing Packing::Dense(const sdk::Layout& source) {
   return packing;
 }
 
-Packing Packing::Panels(const GemmFunctions& gemm, const sdk::Layout& source, size_t batch_rank) {
+Packing Packing::Panels(const Tiling& gemm, const sdk::Layout& source, size_t batch_rank) {
   const int64_t columns = source.shape.back();
   const int64_t depth = sdk::ElementCount(source.SelectRange(batch_rank, source.rank() - 1).shape);
   sdk::Shape shape = source.SelectRange(0, batch_rank).shape;

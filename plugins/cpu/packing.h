@@ -19,7 +19,7 @@ class Packing {
   static Packing Dense(const sdk::Layout& source);
 
   // Into the panels of GemmBlock. The source's axes are [batch..., depth..., columns].
-  static Packing Panels(const GemmFunctions& gemm, const sdk::Layout& source, size_t batch_rank);
+  static Packing Panels(const Tiling& gemm, const sdk::Layout& source, size_t batch_rank);
 
   // Where each matrix of the batch starts.
   const sdk::Layout& batch() const { return batch_; }
@@ -60,7 +60,7 @@ struct WeightForm {
 // Arithmetic on constant weights that a faster method needs. Too slow to repeat in every run.
 struct WeightTransform {
   std::string recipe;
-  int64_t element_count;
+  sdk::Shape shape;  // Of the result: [matrices, floats of each].
   // False if these weights do not suit the method after all.
   std::function<bool(const float* source, float* result, const sdk::ThreadPool& pool)> run;
 };

@@ -51,7 +51,7 @@ std::optional<Tensor> Planner::Transformed(const sdk::Node& node) {
       weight ? KernelFamily::Find(node)->packer.transform(simd(), graph(), node) : std::nullopt;
   const void* data = transform ? constants_.Packed(weight, transform->recipe) : nullptr;
   if (data == nullptr) return std::nullopt;
-  return Fixed(TENON_FLOAT32, {}, data);
+  return Fixed(TENON_FLOAT32, sdk::Layout::Dense(transform->shape).SelectRange(0, 1), data);
 }
 
 }  // namespace tenon::cpu

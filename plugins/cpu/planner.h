@@ -32,7 +32,8 @@ class Planner final : public sdk::Planner {
   // Input kPackedInput of a node as its kernel's `pack` arranges it, with Packing::batch() as the
   // layout.
   Tensor Packed(const sdk::Node& node);
-  // The same input as the kernel's `transform` made it, if it did.
+  // The same input as the kernel's `transform` made it, if it did, with the start of each matrix as
+  // the layout.
   std::optional<Tensor> Transformed(const sdk::Node& node);
 
   // The bytes that the kernel's `form` makes.
@@ -59,7 +60,7 @@ class Planner final : public sdk::Planner {
   void Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tensor& x,
               const Tensor& y) override;
   void Softmax(const Tensor& x, const Tensor& y, int64_t width) override;
-  void Softmax(const Tensor& x, const Tensor& y, int64_t width, SoftmaxOptions options);
+  void Softmax(const Tensor& x, const Tensor& y, int64_t width, bool takes_logarithm);
   void Normalize(const sdk::RowNorm& rows) override;
 
  private:

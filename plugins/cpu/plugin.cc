@@ -11,10 +11,19 @@
 namespace tenon::cpu {
 namespace {
 
+bool AllowsBfloat16(const sdk::Host& host) {
+  return host.optimize() && host.precision() == TENON_PRECISION_BFLOAT16;
+}
+
+Simd SimdFor(const sdk::Host& host) {
+  Simd simd = Simd::Named(host.Option("isa"));
+  simd.ChooseStaged(AllowsBfloat16(host), host.Option("pairing"));
+  return simd;
+}
+
 class CpuProvider final : public sdk::Provider {
  public:
-  explicit CpuProvider(const sdk::Host& host)
-      : CpuProvider(host, Simd::Named(host.Option("isa"))) {}
+  explicit CpuProvider(const sdk::Host& host) : CpuProvider(host, SimdFor(host)) {}
 
   sdk::Verdict Claim(const sdk::Context& /*context*/, const sdk::Graph& graph,
                      const sdk::Node& node) override {
@@ -37,7 +46,10 @@ class CpuProvider final : public sdk::Provider {
  private:
   CpuProvider(const sdk::Host& host, const Simd& simd)
       : Provider({.properties = TENON_DETERMINISTIC | TENON_CONCURRENT_RUNS | TENON_SURVIVES_FORK,
-                  .devices = {sdk::StrCat("host processor (", simd.name, ")")}}),
+                  .arithmetic = AllowsBfloat16(host) && simd.CanStage() ? TENON_PRECISION_BFLOAT16
+                                                                        : TENON_PRECISION_MODEL,
+                  .devices = {sdk::StrCat("host processor (", simd.name, ")",
+                                          simd.CanStage() ? " with bfloat16" : "")}}),
         host_(host),
         machine_{simd, host.thread_pool(), sdk::WeightCache(host), host.optimize()} {}
 
@@ -51,6 +63,9 @@ constexpr tenon_opset kOpsets[] = {sdk::Opset("", sdk::kNewestOpset), sdk::Opset
 constexpr tenon_option_spec kOptions[] = {
     sdk::OptionSpec("isa", "best",
                     "The instruction set: best, or one such as avx512, avx2 or sse2"),
+    sdk::OptionSpec("pairing", "auto",
+                    "Whether products trade multiplications for additions: on, off, or auto for "
+                    "where that is faster"),
 };
 
 constexpr tenon_plugin kPlugin = sdk::DefinePlugin<CpuProvider>({.name = "cpu",

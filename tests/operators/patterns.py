@@ -22,6 +22,17 @@ PATTERNS = {
         X,
         GELU,
     ),
+    "gelu by tanh": (
+        """h = Mul(x, half) p = Pow(x, three) c = Mul(p, k) s = Add(x, c) u = Mul(s, root)
+           t = Tanh(u) a = Add(t, one) y = Mul(h, a)""",
+        X,
+        {"half": 0.5, "three": 3.0, "k": 0.044715, "root": 0.7978846, "one": 1.0},
+    ),
+    "attention that casts its weights": (
+        f"{SPLIT_HEADS} s = MatMul(qt, kt) p = Softmax(s) c = Cast<to=1>(p) y = MatMul(c, vt)",
+        HEADS,
+        {},
+    ),
     "silu": ("s = Sigmoid(x) y = Mul(s, x)", X, {}),
     "layer norm": (LAYER_NORM, X, NORM),
     "layer norm over two axes": (LAYER_NORM.replace("[-1]", "[1, 2]"), X, NORM),

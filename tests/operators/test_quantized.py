@@ -7,7 +7,7 @@ import pytest
 import tenon
 from onnxruntime.quantization import QuantFormat, QuantType
 
-from tests.helpers import ISAS, check, f32, model, rnd, run, session
+from tests.helpers import ISAS, assert_matches, check, f32, model, rnd, run, session
 from tests.vendors.quantized import assert_as_close_as_onnxruntime, images, small_resnet
 
 
@@ -205,3 +205,75 @@ def test_onednn_multiplies_a_unit_in_integers_where_that_is_exact():
     has_vnni = "with int8" in onednn["devices"][0]
     with contextlib.nullcontext() if has_vnni else pytest.raises(tenon.OutOfMemoryError):
         runner.run(None, inputs)
+
+
+@pytest.mark.parametrize("rows", [1, 5, 150])
+@pytest.mark.parametrize(("bits", "block"), [(4, 32), (4, 16), (8, 128)])
+@pytest.mark.parametrize("zeros", ['""', "z"])
+def test_matmul_n_bits_on_quantised_rows(rows, bits, block, zeros):
+    blocks = -(-500 // block)
+    constants = {
+        "w": integers("u1", 70, blocks, block * bits // 8),
+        "s": rnd(70 * blocks),
+        "z": rnd(70, blocks) + 2**bits / 2,
+        "b": rnd(70),
+    }
+    # Whole numbers up to 127 in each block lose nothing.
+    x = f32(integers("i1", rows, 500)).clip(-127)
+    x[:, ::block] = 127
+
+    def result(level, given):
+        body = f"""p = com.microsoft.MatMulNBits<K=500, N=70, bits={bits}, block_size={block},
+                       accuracy_level={level}>(x, w, s, {zeros}) q = Add(p, b) y = Relu(q)"""
+        return [run(body, {"x": given}, "y", constants, optimize=level == 4)]
+
+    assert_matches(result(4, x), result(0, x))
+    assert_matches(result(4, rnd(rows, 500)), result(0, rnd(rows, 500)), 2e-2)
+    x[0, 77] = np.nan
+    assert np.isnan(result(4, x)[0][0]).all()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize("shape", [(2, 5, 37), (5, 1)])
+def test_a_quantised_sum(dtype, shape):
+    inputs = {"a": integers(dtype, 2, 5, 37), "b": integers(dtype, *shape)[::-1].copy()}
+    constants = {
+        "sa": 0.5,
+        "sb": 0.25,
+        "sy": 0.5,
+        "za": np.array(3, dtype),
+        "zy": np.array(101, dtype),
+    }
+    separate = """p = DequantizeLinear(a, sa, za) q = DequantizeLinear(b, sb, zy) s = Add(p, q)
+                  {} y = QuantizeLinear(r, sy, zy)"""
+    for activation in ["r = Relu(s)", "r = Identity(s)"]:
+        check(separate.format(activation), inputs, "y", constants)
+    fused = "y = com.microsoft.QLinearAdd(a, sa, za, b, sb, zy, sy, zy)"
+    assert_matches(
+        [run(fused, inputs, "y", constants)],
+        [run(separate.format("r = Identity(s)"), inputs, "y", constants, optimize=False)],
+    )
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize(
+    ("kernel", "stride", "width"), [(3, 1, 16), (3, 2, 29), (5, 1, 4), (4, 3, 20)]
+)
+def test_a_quantised_depthwise_convolution(dtype, kernel, stride, width):
+    inputs = {"x": integers(dtype, 2, 19, 6, width)}
+    constants = {
+        "w": integers("i1", 19, 1, kernel, kernel),
+        "sw": f32(2.0 ** -(7 + np.arange(19) % 3)),
+        "zw": np.int8(np.arange(19) - 9),
+    }
+    constants |= {
+        "s": 0.5,
+        "zx": np.array(7, dtype),
+        "zy": np.array(33, dtype),
+        "b": np.round(9 * rnd(19)),
+    }
+    window = f"<group=19, strides=[{stride}, {stride}], pads=[2, 1, 1, 2]>"
+    body = f"""p = DequantizeLinear(x, s, zx) q = DequantizeLinear<axis=0>(w, sw, zw)
+               c = Conv{window}(p, q, b) r = Relu(c) y = QuantizeLinear(r, s, zy)"""
+    check(body, inputs, "y", constants)
+    check(f"y = ConvInteger{window}(x, w, zx)", inputs, "y", constants)

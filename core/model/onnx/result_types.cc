@@ -48,6 +48,7 @@ class Schemas final : public onnx::ISchemaRegistry {
         {"MatMulIntegerToFloat", SchemaOf("2", false)},
         {"MatMulNBits", SchemaOf("0", false)},
         {"MultiHeadAttention", SchemaOf("000", false)},
+        {"QLinearAdd", SchemaOf("0", false)},
         {"QuickGelu", SchemaOf("0", true)},
         {"RotaryEmbedding", SchemaOf("0", true)},
         {"SimplifiedLayerNormalization", SchemaOf("0f", true)},

@@ -33,6 +33,15 @@ Outputs InferNBits(const Call& call) {
   return {{call[0].type, shape}};
 }
 
+Outputs InferQuantizedSum(const Call& call) {
+  for (const size_t input : {1, 2, 4, 5, 6, 7}) {
+    const bool is_scale = input == 1 || input == 4 || input == 6;
+    Require(call.Has(input) ? call[input].count() == 1 : !is_scale, "input ", input,
+            " must be one number");
+  }
+  return {{call[call.Has(7) ? 7 : 0].type, Broadcast(call[0].shape, call[3].shape)}};
+}
+
 Outputs InferBiased(const Call& call) {
   call.RequireSameTypes();
   RequireShape(call, 1, {call[0].rank() != 0 ? call[0].shape.back() : 1});
@@ -142,6 +151,7 @@ const OperatorFamily kContributedFamily{
     {"com.microsoft.GroupQueryAttention", 1, InferHeads, 1 << 6},
     {"com.microsoft.MatMulNBits", 1, InferNBits},
     {"com.microsoft.MultiHeadAttention", 1, InferHeads},
+    {"com.microsoft.QLinearAdd", 1, InferQuantizedSum},
     {"com.microsoft.QuickGelu", 1, SameAsInput},
     {"com.microsoft.RotaryEmbedding", 1, SameAsInput},
     {"com.microsoft.SkipLayerNormalization", 1, InferSkipNorm},

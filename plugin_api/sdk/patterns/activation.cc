@@ -16,7 +16,21 @@ ValueId TakeOnePlusErf(Matcher& matcher, ValueId value) {
   return x != kNoValue ? x : matcher.TakeWithScalar(erf->inputs[0], "Mul", 1 / kRootOfTwo);
 }
 
-// x * 0.5 * (1 + erf(x / sqrt(2))), with the factors in any order.
+// Returns x, if `value` is 1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3)).
+ValueId TakeOnePlusTanh(Matcher& matcher, ValueId value) {
+  constexpr float kFactor = std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  const Node* tanh = matcher.Take(matcher.TakeWithScalar(value, "Add", 1), "Tanh");
+  if (tanh == nullptr) return kNoValue;
+  const Node* sum = matcher.Take(matcher.TakeWithScalar(tanh->inputs[0], "Mul", kFactor), "Add");
+  if (sum == nullptr) return kNoValue;
+  const auto [x, cubic] = std::minmax(sum->inputs[0], sum->inputs[1]);
+  return matcher.TakeWithScalar(matcher.TakeWithScalar(cubic, "Mul", 0.044715F), "Pow", 3) == x
+             ? x
+             : kNoValue;
+}
+
+// x * 0.5 * (one of those two), with the factors in any order.
+template <ValueId (*kTakeCurve)(Matcher&, ValueId)>
 ValueId TakeGelu(Matcher& matcher, const Node& product, size_t side) {
   const Node* inner = matcher.Take(product.inputs[side], "Mul");
   if (inner == nullptr) return kNoValue;
@@ -24,7 +38,7 @@ ValueId TakeGelu(Matcher& matcher, const Node& product, size_t side) {
   std::sort(factors.begin(), factors.end());
   do {
     Matcher attempt = matcher;
-    if (attempt.Scalar(factors[0]) == 0.5F && TakeOnePlusErf(attempt, factors[1]) == factors[2]) {
+    if (attempt.Scalar(factors[0]) == 0.5F && kTakeCurve(attempt, factors[1]) == factors[2]) {
       matcher = attempt;
       return factors[2];
     }
@@ -48,7 +62,9 @@ std::optional<ActivationMatch> MatchActivation(Matcher& matcher, ValueId output)
     return {{node->inputs[0], *single}};
   }
   if (!node->Is("Mul")) return std::nullopt;
-  for (const auto& [kind, take] : {std::pair{Unary::kGelu, &TakeGelu}, {Unary::kSilu, &TakeSilu}}) {
+  for (const auto& [kind, take] : {std::pair{Unary::kGelu, &TakeGelu<TakeOnePlusErf>},
+                                   {Unary::kGeluTanh, &TakeGelu<TakeOnePlusTanh>},
+                                   {Unary::kSilu, &TakeSilu}}) {
     for (const size_t side : {0, 1}) {
       Matcher attempt = matcher;
       attempt.Take(output, "Mul");

@@ -61,6 +61,12 @@ std::optional<AttentionMatch> MatchAttention(Matcher& matcher, ValueId output) {
     weights = TakeNanToZero(tail, weights);
     match.nan_to_zero = true;
   }
+  // Models that take the softmax in float32 whatever their own type cast back from it.
+  if (const Node* cast = tail.Producer(weights); cast != nullptr && cast->Is("Cast") &&
+                                                 cast->Int("to", 0) == TENON_FLOAT32 &&
+                                                 tail.Info(cast->inputs[0]).type == TENON_FLOAT32) {
+    weights = tail.Take(weights, "Cast")->inputs[0];
+  }
   const Node* softmax = tail.Take(weights, "Softmax");
   if (softmax == nullptr) return std::nullopt;
   const Shape& shape = tail.Info(weights).shape;

@@ -8,6 +8,8 @@
 namespace tenon::sdk {
 namespace {
 
+constexpr const char* kBlockedProduct = "com.microsoft.MatMulNBits";
+
 // If `value` is a sum of two, tries `take(matcher, match, term, other_term)` both ways round. The
 // later producer goes first, since its operands are the likelier to be in the cache.
 template <class Take>
@@ -33,6 +35,7 @@ bool TakeSum(Matcher& matcher, EpilogueMatch& match, ValueId value, const Take& 
 
 bool TakeBiasedMatMul(Matcher& matcher, EpilogueMatch& match, ValueId product, ValueId bias) {
   match.head = matcher.Take(product, "MatMul");
+  if (match.head == nullptr) match.head = matcher.Take(product, kBlockedProduct);
   match.bias = bias;
   if (match.head == nullptr || matcher.Info(match.head->inputs[1]).rank() < 2) return false;
   const TensorInfo& info = matcher.Info(bias);
@@ -47,7 +50,7 @@ bool TakeHead(Matcher& matcher, EpilogueMatch& match, ValueId value) {
     match.head = matcher.Take(norm->inputs[0], "Conv");
     return match.head != nullptr && IsInferenceBatchNorm(*norm);
   }
-  for (const char* op_type : {"Conv", "Gemm", "MatMul"}) {
+  for (const char* op_type : {"Conv", "Gemm", "MatMul", kBlockedProduct}) {
     match.head = matcher.Take(value, op_type);
     if (match.head != nullptr) return true;
   }

@@ -15,7 +15,9 @@ const Node* Matcher::Producer(ValueId value) const {
 
 const Node* Matcher::Take(ValueId value, std::string_view op_type) {
   const Node* node = Producer(value);
-  if (node == nullptr || !node->Is(op_type)) return nullptr;
+  if (node == nullptr ||
+      !(node->domain.empty() ? node->Is(op_type) : node->QualifiedOp() == op_type))
+    return nullptr;
   nodes_.push_back(stage_->wiring().producer[value]);
   return node;
 }

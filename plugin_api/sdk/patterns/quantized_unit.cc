@@ -51,36 +51,49 @@ std::optional<QuantizedUnit> MatchUnit(const Graph& graph, const Wiring& wiring,
   return unit;
 }
 
+const Weight& ConstantOf(const Graph& graph, const Node& node, size_t input) {
+  return graph.values[node.inputs[input]].constant;
+}
+
+// Whether it converts 8-bit integers, with one scale or else one for each index of `axis`.
+bool IsPlainConversion(const Graph& graph, const Node& node, std::optional<int64_t> axis = {}) {
+  return node.Input(2) != kNoValue &&
+         Contains(SetOf(TENON_INT8, TENON_UINT8), ConstantOf(graph, node, 2).type()) &&
+         ConstantOf(graph, node, 1).type() == TENON_FLOAT32 && node.Int("block_size", 0) == 0 &&
+         (ConstantOf(graph, node, 1).byte_count() == sizeof(float) || node.Int("axis", 1) == axis);
+}
+
+// Whether a convolution or product has an integer form with the weights that `w` converts.
+bool SuitsWeights(const Graph& graph, const Node& node, const Node& w) {
+  const bool is_conv = node.Is("Conv");
+  const GemmAttributes gemm(node);
+  const int64_t axis = is_conv || gemm.transpose_b ? 0 : 1;
+  const Shape weights = ConstantOf(graph, w, 0) ? ConstantOf(graph, w, 0).shape() : Shape{};
+  if (!(is_conv || node.Is("MatMul") || node.Is("Gemm")) || gemm.alpha != 1 || gemm.beta != 1 ||
+      gemm.transpose_a || !IsPlainConversion(graph, w, axis) ||
+      (is_conv ? weights.size() < 3 : weights.size() != 2))
+    return false;
+  const bool is_depthwise = weights[1] == 1 && weights[0] == ConvGroups(node);
+  return (ConvGroups(node) == 1 || is_depthwise) &&
+         (node.Input(2) == kNoValue ||
+          graph.values[node.inputs[2]].type.shape == Shape{weights[axis]});
+}
+
 // The operator on integers that does what a unit does, if there is one. Its bias stays a float.
 std::optional<Node> IntegerNode(const Graph& graph, const QuantizedUnit& unit) {
   Node node = graph.nodes[unit.head];
-  const bool is_conv = node.Is("Conv") && ConvGroups(node) == 1;
-  const GemmAttributes gemm(node);
-  if (!(is_conv || node.Is("MatMul") || node.Is("Gemm")) || gemm.alpha != 1 || gemm.beta != 1 ||
-      gemm.transpose_a || unit.dequantizers[1] == kNoNode)
-    return std::nullopt;
+  if (unit.dequantizers.size() < 2 || unit.dequantizers[1] == kNoNode) return std::nullopt;
   if (unit.activation != kNoNode && !graph.nodes[unit.activation].Is("Relu")) return std::nullopt;
   const Node& x = graph.nodes[unit.dequantizers[0]];
   const Node& w = graph.nodes[unit.dequantizers[1]];
   const Node& y = graph.nodes[unit.quantizer];
-  const auto constant = [&](const Node& conversion, size_t input) {
-    return graph.values[conversion.inputs[input]].constant;
-  };
-  for (const Node* each : {&x, &w, &y}) {
-    if (each->Input(2) == kNoValue ||
-        !Contains(SetOf(TENON_INT8, TENON_UINT8), constant(*each, 2).type()) ||
-        constant(*each, 1).type() != TENON_FLOAT32 || each->Int("block_size", 0) != 0)
-      return std::nullopt;
-    const bool is_per_column =
-        each == &w && each->Int("axis", 1) == (is_conv || gemm.transpose_b ? 0 : 1);
-    if (constant(*each, 1).byte_count() != sizeof(float) && !is_per_column) return std::nullopt;
-  }
-  const Shape weights = constant(w, 0) ? constant(w, 0).shape() : Shape{};
-  if (is_conv ? weights.size() < 3 : weights.size() != 2) return std::nullopt;
-  if (node.Input(2) != kNoValue && graph.values[node.inputs[2]].type.shape !=
-                                       Shape{weights[is_conv || gemm.transpose_b ? 0 : 1]})
+  const bool is_sum = node.Is("Add") && node.version >= 7;
+  const bool is_conv = node.Is("Conv");
+  if (!IsPlainConversion(graph, x) || !IsPlainConversion(graph, y) ||
+      !(is_sum ? IsPlainConversion(graph, w) : SuitsWeights(graph, node, w)))
     return std::nullopt;
-  node.op_type = is_conv ? "QLinearConv" : "QLinearMatMul";
+  if (is_sum) node.domain = "com.microsoft";
+  node.op_type = is_sum ? "QLinearAdd" : is_conv ? "QLinearConv" : "QLinearMatMul";
   node.version = 21;
   node.inputs = {x.inputs[0], x.inputs[1], x.inputs[2], w.inputs[0],  w.inputs[1],
                  w.inputs[2], y.inputs[1], y.inputs[2], node.Input(2)};

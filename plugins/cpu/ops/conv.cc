@@ -3,23 +3,24 @@
 #include "plugins/cpu/ops/matmul.h"
 #include "plugins/cpu/ops/product.h"
 #include "plugins/cpu/ops/sliding.h"
+#include "plugins/cpu/ops/staged_weights.h"
 #include "plugins/cpu/ops/window_rows.h"
 #include "plugins/cpu/ops/winograd.h"
 
 namespace tenon::cpu {
 namespace {
 
-bool IsDepthwise(const sdk::Node& node, sdk::Dims weights) {
-  return weights[1] == 1 && weights[0] == sdk::ConvGroups(node) &&
-         weights.size() - 2 <= kMaxSlidingAxes;
-}
-
 Packing PackWeights(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
   const sdk::Layout matrices = GroupMatrices(node, weights);
-  if (!IsDepthwise(node, weights.shape)) return Packing::Panels(simd.gemm, matrices, 1);
-  sdk::Axes groups_last = sdk::AllAxes(matrices.rank());
-  std::rotate(groups_last.begin(), groups_last.begin() + 1, groups_last.end());
-  return Packing::Dense(matrices.Select(groups_last));
+  return IsDepthwise(node, weights.shape) ? DepthwisePacking(matrices)
+                                          : Packing::Panels(simd.gemm, matrices, 1);
+}
+
+std::optional<WeightTransform> TransformWeights(const Simd& simd, const sdk::Graph& graph,
+                                                const sdk::Node& node) {
+  if (auto transform = WinogradWeights(simd, graph, node)) return transform;
+  return StagedWeights(
+      simd, GroupMatrices(node, sdk::Layout::Dense(graph.values[node.inputs[1]].constant.shape())));
 }
 
 // As the product of all windows, written out, with the weights.
@@ -56,7 +57,7 @@ const KernelFamily kFamily{
      .types = kReals,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
-     .packer = {PackWeights, WinogradWeights}},
+     .packer = {PackWeights, TransformWeights}},
 };
 
 }  // namespace
@@ -65,13 +66,15 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
   const sdk::Call call = planner.CallOf(node);
   const EpilogueTensors epilogue = sdk::ConvEpilogue(planner, match);
-  if (const std::optional<Tensor> transformed = planner.Transformed(node)) {
+  const std::optional<Tensor> transformed = planner.Transformed(node);
+  if (transformed && WinogradWeights(planner.simd(), planner.graph(), node)) {
     planner.Set(match.output, PlanWinograd(planner, node, *transformed, epilogue));
     return;
   }
-  const Tensor weights = planner.Packed(node);
+  const Tensor weights = transformed ? *transformed : planner.Packed(node);
   if (IsDepthwise(node, call[1].shape)) {
-    planner.Set(match.output, PlanSliding(planner, node, WindowOp::kConvolve, weights, epilogue));
+    planner.Set(match.output, PlanSliding(planner, node, planner.Input(node, 0),
+                                          WindowOp::kConvolve, weights, epilogue));
     return;
   }
 
@@ -84,7 +87,8 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
                         .row_rank = 1 + window.size(),
                         .b = weights,
                         .c = y.With(GroupResults(y.shape(), groups)),
-                        .epilogue = epilogue});
+                        .epilogue = epilogue,
+                        .is_staged = transformed.has_value()});
   planner.Set(match.output, y);
 }
 

@@ -12,7 +12,8 @@ namespace tenon::cpu {
 // What only ONNX Runtime's operators do to the scores.
 struct ScoreLimits {
   float cap = 0;  // If it is not 0, scores are cap * tanh(score / cap) before the mask.
-  std::optional<Tensor> sinks;  // Like a mask with one key; see SoftmaxOptions.
+  std::optional<Tensor>
+      sinks;  // One more score for each query, which takes its share but has no value.
 };
 
 // The match gives only the scales. The keys are transposed, and all but the last two axes broadcast
@@ -25,6 +26,7 @@ void PlanAttention(Planner& planner, const sdk::AttentionMatch& match, sdk::Valu
 
 void PlanConv(Planner& planner, const sdk::EpilogueMatch& match);
 void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match);
+void PlanNBits(Planner& planner, const sdk::EpilogueMatch& match);
 
 }  // namespace tenon::cpu
 

@@ -5,6 +5,7 @@
 #include "plugins/cpu/kernel.h"
 #include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/ops/product.h"
+#include "plugins/cpu/ops/staged_weights.h"
 
 namespace tenon::cpu {
 namespace {
@@ -37,6 +38,31 @@ Tensor MultiplyPlainly(Planner& planner, const Tensor& a, const Tensor& b,
   return c;
 }
 
+// For float32. `b` is in panels or staged, and `right` is the shape that it had.
+Tensor MultiplyPacked(Planner& planner, Tensor a, const Tensor& b, const sdk::Shape& right,
+                      const EpilogueTensors& epilogue = {}, bool is_staged = false) {
+  if (a.layout.strides.back() != 1) a = planner.Dense(a);
+  const sdk::Shape shape = sdk::ProductShape(a.shape(), right);
+  Tensor result = planner.New(TENON_FLOAT32, shape);
+  Product product{.epilogue = epilogue, .is_staged = is_staged};
+  if (b.count() == 1) {
+    // With one B for all, the batch is only more rows.
+    product.a = a;
+    product.row_rank = a.rank() - 1;
+    product.b = b.With({});
+    product.c = planner.Reshape(result, {result.count() / shape.back(), shape.back()});
+  } else {
+    sdk::Shape left = shape;
+    left.back() = a.shape().back();
+    product.a = a.BroadcastTo(left);
+    product.row_rank = 1;
+    product.b = b.BroadcastTo({shape.begin(), shape.end() - 2});
+    product.c = planner.Reshape(result, shape);
+  }
+  PlanProduct(planner, product);
+  return result;
+}
+
 void PlanAlone(Planner& planner, const sdk::Node& node) {
   const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
   if (info.type == TENON_FLOAT32)
@@ -64,12 +90,12 @@ const KernelFamily kFamily{
      .types = kNumbers,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
-     .packer = {PackRight}},
+     .packer = {PackRight, TransformRight}},
     {.op_type = "MatMul",
      .types = kNumbers,
      .plan = PlanAlone,
      .typed_inputs = 0b11,
-     .packer = {PackRight}},
+     .packer = {PackRight, TransformRight}},
 };
 
 }  // namespace
@@ -77,6 +103,25 @@ const KernelFamily kFamily{
 Packing PackRight(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights) {
   const sdk::Layout matrices = sdk::RightMatrices(node, weights);
   return Packing::Panels(simd.gemm, matrices, matrices.rank() - 2);
+}
+
+std::optional<WeightTransform> TransformRight(const Simd& simd, const sdk::Graph& graph,
+                                              const sdk::Node& node) {
+  const sdk::Layout matrices = sdk::RightMatrices(
+      node, sdk::Layout::Dense(graph.values[node.inputs[kPackedInput]].constant.shape()));
+  const sdk::Layout matrix = matrices.SelectRange(matrices.rank() - 2, matrices.rank());
+  if (sdk::ElementCount(matrix.shape) != sdk::ElementCount(matrices.shape)) return std::nullopt;
+  return StagedWeights(simd, matrix.BroadcastTo({1, matrix.shape[0], matrix.shape[1]}));
+}
+
+Tensor MultiplyByRight(Planner& planner, const Tensor& a, const sdk::Node& node,
+                       const EpilogueTensors& epilogue) {
+  const sdk::Shape right =
+      sdk::RightMatrices(node, sdk::Layout::Dense(planner.Info(node.inputs[kPackedInput]).shape))
+          .shape;
+  const std::optional<Tensor> staged = planner.Transformed(node);
+  return MultiplyPacked(planner, a, staged ? *staged : planner.Packed(node), right, epilogue,
+                        staged.has_value());
 }
 
 Tensor Multiply(Planner& planner, const Tensor& a, const Tensor& b) {
@@ -97,37 +142,11 @@ Tensor Multiply(Planner& planner, const Tensor& a, const Tensor& b) {
 
 void PlanMatMul(Planner& planner, const sdk::EpilogueMatch& match) {
   const sdk::Node& node = *match.head;
+  if (!node.domain.empty()) return PlanNBits(planner, match);
   Tensor a = planner.Input(node, 0);
   a.layout = sdk::LeftMatrices(node, a.layout);
-  const sdk::Shape right =
-      sdk::RightMatrices(node, sdk::Layout::Dense(planner.Info(node.inputs[1]).shape)).shape;
-  const Tensor result =
-      MultiplyPacked(planner, a, planner.Packed(node), right, sdk::ProductEpilogue(planner, match));
+  const Tensor result = MultiplyByRight(planner, a, node, sdk::ProductEpilogue(planner, match));
   planner.Set(match.output, planner.Reshape(result, planner.Info(match.output).shape));
-}
-
-Tensor MultiplyPacked(Planner& planner, Tensor a, const Tensor& b, const sdk::Shape& right,
-                      const EpilogueTensors& epilogue) {
-  if (a.layout.strides.back() != 1) a = planner.Dense(a);
-  const sdk::Shape shape = sdk::ProductShape(a.shape(), right);
-  Tensor result = planner.New(TENON_FLOAT32, shape);
-  Product product{.epilogue = epilogue};
-  if (b.count() == 1) {
-    // With one B for all, the batch is only more rows.
-    product.a = a;
-    product.row_rank = a.rank() - 1;
-    product.b = b.With({});
-    product.c = planner.Reshape(result, {result.count() / shape.back(), shape.back()});
-  } else {
-    sdk::Shape left = shape;
-    left.back() = a.shape().back();
-    product.a = a.BroadcastTo(left);
-    product.row_rank = 1;
-    product.b = b.BroadcastTo({shape.begin(), shape.end() - 2});
-    product.c = planner.Reshape(result, shape);
-  }
-  PlanProduct(planner, product);
-  return result;
 }
 
 }  // namespace tenon::cpu

@@ -8,14 +8,15 @@
 
 namespace tenon::cpu {
 
+// For a node whose input kPackedInput is the right operand.
 Packing PackRight(const Simd& simd, const sdk::Node& node, const sdk::Layout& weights);
+std::optional<WeightTransform> TransformRight(const Simd& simd, const sdk::Graph& graph,
+                                              const sdk::Node& node);
+Tensor MultiplyByRight(Planner& planner, const Tensor& a, const sdk::Node& node,
+                       const EpilogueTensors& epilogue);
 
 // For any numbers.
 Tensor Multiply(Planner& planner, const Tensor& a, const Tensor& b);
-
-// For float32. `b` is in panels, and `right` is the shape that it had.
-Tensor MultiplyPacked(Planner& planner, Tensor a, const Tensor& b, const sdk::Shape& right,
-                      const EpilogueTensors& epilogue = {});
 
 }  // namespace tenon::cpu
 

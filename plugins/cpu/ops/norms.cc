@@ -79,7 +79,7 @@ void PlanSoftmax(Planner& planner, const sdk::Node& node) {
   if (x.type == TENON_FLOAT32 && std::cmp_equal(last, x.rank())) {
     const Tensor y = planner.New(x.type, x.shape());
     planner.Softmax(planner.Dense(x), y, sdk::ElementCount(sdk::Dims(x.shape()).subspan(first)),
-                    {.takes_logarithm = true});
+                    /*takes_logarithm=*/true);
     return planner.Set(node.outputs[0], y);
   }
   Mask axes(x.rank());

@@ -97,8 +97,12 @@ void PlanPool(Planner& planner, const sdk::Node& node) {
                       : sdk::AverageCountsPadding(node) ? WindowOp::kAverageWithPadding
                                                         : WindowOp::kAverage;
   const std::optional<Tensor> planar = TryPlanarPool(planner, node, op);
-  planner.Set(node.outputs[0],
-              planner.Cast(planar ? *planar : PlanSliding(planner, node, op), type));
+  planner.Set(
+      node.outputs[0],
+      planner.Cast(planar ? *planar
+                          : PlanSliding(planner, node,
+                                        planner.Cast(planner.Input(node, 0), TENON_FLOAT32), op),
+                   type));
 }
 
 // The window that a pool with the node's attributes has on these images.

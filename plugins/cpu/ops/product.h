@@ -16,12 +16,16 @@ struct Product {
   Tensor b;  // [batch...]: where each packed matrix starts.
   Tensor c;  // [batch..., rows, columns], with adjacent columns.
   EpilogueTensors epilogue;
+  bool is_staged = false;  // Whether B is in the form of StagedWeights instead.
 };
 
 void PlanProduct(Planner& planner, const Product& product);
 
+// The session's staged method, with all of the epilogue.
+void MultiplyStaged(const Simd& simd, const StagedBlock& block);
+
 // Cuts up the depth axes of A.
-std::vector<DepthSlice> SliceDepth(const GemmFunctions& gemm, sdk::Layout depth);
+std::vector<DepthSlice> SliceDepth(const Tiling& gemm, sdk::Layout depth);
 
 }  // namespace tenon::cpu
 

@@ -42,14 +42,17 @@ void Planner::Reduce(sdk::Reduction op, const sdk::Extents& extents, const Tenso
   });
 }
 
-void Planner::Softmax(const Tensor& x, const Tensor& y, int64_t width) { Softmax(x, y, width, {}); }
+void Planner::Softmax(const Tensor& x, const Tensor& y, int64_t width) {
+  Softmax(x, y, width, /*takes_logarithm=*/false);
+}
 
-void Planner::Softmax(const Tensor& x, const Tensor& y, int64_t width, SoftmaxOptions options) {
-  AddStep([width, options, rows = x.count() / width, from = Use<const float>(x),
+void Planner::Softmax(const Tensor& x, const Tensor& y, int64_t width, bool takes_logarithm) {
+  AddStep([width, takes_logarithm, rows = x.count() / width, from = Use<const float>(x),
            to = Use<float>(y)](const Frame& frame) {
     frame.pool.ForRanges(rows, width, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
-        frame.simd.rows.softmax(frame[from] + row * width, frame[to] + row * width, width, options);
+        frame.simd.rows.softmax(frame[from] + row * width, frame[to] + row * width, width,
+                                takes_logarithm);
       }
     });
   });

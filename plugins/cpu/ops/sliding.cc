@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plugins/cpu/ops/quantized/bytes.h"
+
 namespace tenon::cpu {
 namespace {
 
@@ -20,8 +22,13 @@ struct SlidingStep {
                   .channels = channels,
                   .width = width,
                   .counted_taps = 1,
-                  .output = frame[y] + element,
+                  .output = frame[y] + element * element_size,
                   .epilogue = epilogue.In(frame).At(0, element)};
+    if (element_size == 1) {
+      row.codings = {input_coding.In(frame), output_coding.In(frame)};
+      const float least = (*row.codings)[1].LeastStep();
+      row.epilogue.activation = {sdk::Unary::kClamp, has_relu ? 0 : least, least + 255};
+    }
     int64_t input = 0;
     int64_t weight = 0;
     int64_t input_stride = width.input * channels;
@@ -39,7 +46,7 @@ struct SlidingStep {
       input_stride *= axis->input;
       weight_stride *= axis->kernel;
     }
-    row.input = frame[x] + index * input_stride + input;
+    row.input = frame[x] + (index * input_stride + input) * element_size;
     row.weights = frame[weights] + weight;
     return row;
   }
@@ -50,24 +57,55 @@ struct SlidingStep {
   sdk::WindowAxis depth;
   sdk::WindowAxis height;
   sdk::WindowAxis width;
-  Ref<const float> x;
+  int64_t element_size;
+  Ref<const std::byte> x;
   Ref<const float> weights;
-  Ref<float> y;
+  Ref<std::byte> y;
   EpilogueRefs epilogue;
+  CodingRefs input_coding;
+  CodingRefs output_coding;
+  bool has_relu;
 };
 
 }  // namespace
 
-Tensor PlanSliding(Planner& planner, const sdk::Node& node, WindowOp op,
-                   const std::optional<Tensor>& weights, const EpilogueTensors& epilogue) {
+bool IsDepthwise(const sdk::Node& node, sdk::Dims weights) {
+  return weights[1] == 1 && weights[0] == sdk::ConvGroups(node) &&
+         weights.size() - 2 <= kMaxSlidingAxes;
+}
+
+Packing DepthwisePacking(const sdk::Layout& matrices) {
+  sdk::Axes groups_last = sdk::AllAxes(matrices.rank());
+  std::rotate(groups_last.begin(), groups_last.begin() + 1, groups_last.end());
+  return Packing::Dense(matrices.Select(groups_last));
+}
+
+Tensor PlanSliding(Planner& planner, const sdk::Node& node, const Tensor& input, WindowOp op,
+                   const std::optional<Tensor>& weights, const EpilogueTensors& epilogue,
+                   const std::optional<ZeroPoints>& zero_points) {
   std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
   const sdk::Axes order = sdk::ChannelsLast(window.size() + 2);
   window.insert(window.begin(), kMaxSlidingAxes - window.size(), {});
-  const Tensor x = planner.Dense(planner.Cast(planner.Input(node, 0), TENON_FLOAT32), order);
-  Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape, order);
-  planner.AddStep(SlidingStep{op, x.shape()[0], x.shape()[1], window[0], window[1], window[2],
-                              planner.Use<const float>(x), planner.Use<const float>(weights),
-                              planner.Use<float>(y), EpilogueRefs(planner, epilogue)});
+  const Tensor x = planner.Dense(input, order);
+  Tensor y = planner.New(zero_points ? zero_points->output.type : TENON_FLOAT32,
+                         planner.Info(node.outputs[0]).shape, order);
+  SlidingStep step{op,
+                   x.shape()[0],
+                   x.shape()[1],
+                   window[0],
+                   window[1],
+                   window[2],
+                   static_cast<int64_t>(sdk::ElementSize(x.type)),
+                   planner.Use<const std::byte>(x),
+                   planner.Use<const float>(weights),
+                   planner.Use<std::byte>(y),
+                   EpilogueRefs(planner, epilogue)};
+  if (zero_points) {
+    step.input_coding = {planner, {}, zero_points->input};
+    step.output_coding = {planner, {}, zero_points->output};
+    step.has_relu = zero_points->has_relu;
+  }
+  planner.AddStep(std::move(step));
   return y;
 }
 

@@ -12,9 +12,21 @@ namespace tenon::cpu {
 
 inline constexpr size_t kMaxSlidingAxes = 3;
 
-// Returns the node's result, channels-last. A convolution's weights are [taps..., channels].
-Tensor PlanSliding(Planner& planner, const sdk::Node& node, WindowOp op,
-                   const std::optional<Tensor>& weights = {}, const EpilogueTensors& epilogue = {});
+bool IsDepthwise(const sdk::Node& node, sdk::Dims weights);
+// From GroupMatrices to [taps..., channels].
+Packing DepthwisePacking(const sdk::Layout& matrices);
+
+// For a convolution from bytes to bytes. Its epilogue must give the result in steps.
+struct ZeroPoints {
+  Tensor input;
+  Tensor output;
+  bool has_relu;
+};
+
+// Returns the node's result on `input`, channels-last.
+Tensor PlanSliding(Planner& planner, const sdk::Node& node, const Tensor& input, WindowOp op,
+                   const std::optional<Tensor>& weights = {}, const EpilogueTensors& epilogue = {},
+                   const std::optional<ZeroPoints>& zero_points = {});
 
 }  // namespace tenon::cpu
 

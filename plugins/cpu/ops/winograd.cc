@@ -33,11 +33,21 @@ const WinogradMethod* ChooseMethod(const Simd& simd, const sdk::Graph& graph,
       !sdk::IsUnitWindow(node)) {
     return nullptr;
   }
+  // After a Relu, a staged product is mostly zeros, and beats fetching four times its weights.
+  const auto rectifies = [&](const sdk::Node& other) {
+    return other.Is("Relu") && other.outputs[0] == node.inputs[0];
+  };
+  if (simd.staged && weights[0] * weights[1] >= 256 * 256 &&
+      std::ranges::any_of(graph.nodes, rectifies))
+    return nullptr;
+  // A staged product matches the small tiles, on weights of half the size.
+  const WinogradMethod* const small = simd.staged ? nullptr : &simd.winograd.small;
   const sdk::Shape& output = graph.values[node.outputs[0]].type.shape;
   if (output.size() != 4 || output[2] == TENON_DYNAMIC || output[3] == TENON_DYNAMIC) {
-    return weights[0] * weights[1] <= 256 * 256 ? &simd.winograd.large : &simd.winograd.small;
+    return weights[0] * weights[1] <= 256 * 256 ? &simd.winograd.large : small;
   }
-  for (const WinogradMethod* method : {&simd.winograd.large, &simd.winograd.small}) {
+  for (const WinogradMethod* method : {&simd.winograd.large, small}) {
+    if (method == nullptr) continue;
     constexpr int64_t kMinTiles = 16;
     const auto tiles = [&](int64_t size) { return std::min(size / method->tile + 1, kMinTiles); };
     const bool fills_tiles = std::min(output[2], output[3]) >= method->tile;
@@ -190,7 +200,8 @@ std::optional<WeightTransform> WinogradWeights(const Simd& simd, const sdk::Grap
     return is_finite.load();
   };
   return {{sdk::StrCat("winograd ", method->tile, " in chunks of ", kChunk, " on ", simd.name),
-           PointCount(*method) * shape[1] * sdk::RoundUp(shape[0], simd.gemm.lanes), run}};
+           {1, PointCount(*method) * shape[1] * sdk::RoundUp(shape[0], simd.gemm.lanes)},
+           run}};
 }
 
 Tensor PlanWinograd(Planner& planner, const sdk::Node& node, const Tensor& weights,

@@ -154,9 +154,7 @@ void Unary(const sdk::Activation& function, const float* x, float* y, int64_t co
     case kReciprocal:
       return map([](Vector v) HWY_ATTR { return hn::Div(Splat(1), v); });
     case kSigmoid:
-      return map([](Vector v) HWY_ATTR {
-        return hn::IfThenElse(hn::IsNaN(v), v, TimesSigmoid(Splat(1), v));
-      });
+      return map([](Vector v) HWY_ATTR { return TimesSigmoid(Splat(1), v); });
     case kSilu:
       return map([](Vector v) HWY_ATTR { return TimesSigmoid(v, v); });
     case kSqrt:

@@ -21,13 +21,6 @@ constexpr int64_t kCacheLine = 64;
 // Per unrolled step. Two tiles can then fetch a whole panel between them.
 constexpr int64_t kPrefetches = std::clamp<int64_t>(kPanelWidth * sizeof(float) / 32, 1, kUnroll);
 
-// Left alone, GCC reorders the unrolled steps and spills a sum, which costs a tenth of the speed.
-HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
-#if HWY_TARGET <= HWY_AVX2
-  asm volatile("" : "+v"(sum.raw));
-#endif
-}
-
 // One slice of one panel of B, and the columns of C that it goes into.
 struct Panel {
   const float* a;
@@ -92,7 +85,7 @@ HWY_INLINE void MultiplyTile(Panel& panel, int64_t first_row, LastAccess last) {
       for (int v = 0; v < kVectors; ++v)
         sums[row][v] = hn::MulAdd(factor, weights[v], sums[row][v]);
       HWY_UNROLL(4)
-      for (int v = 0; v < kVectors; ++v) KeepInRegister(sums[row][v]);
+      for (int v = 0; v < kVectors; ++v) Pin(sums[row][v]);
     }
   };
 
@@ -189,7 +182,7 @@ void Multiply(const GemmBlock& block) {
   }
 }
 
-GemmFunctions GemmTable() { return {kLanes, kTileRows, kPanelWidth, kSliceDepth, Multiply}; }
+GemmFunctions GemmTable() { return {{kLanes, kTileRows, kPanelWidth, kSliceDepth}, Multiply}; }
 
 }  // namespace
 

@@ -10,8 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tenon::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::Rebind<int32_t, decltype(kFloats)> kInts;
-constexpr hn::Rebind<uint8_t, decltype(kFloats)> kBytes;
 constexpr hn::Rebind<uint16_t, decltype(kFloats)> kHalfBits;
 constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;
 
@@ -95,55 +93,7 @@ void ToInt64(const float* x, int64_t* y, int64_t count) {
   for (; i < count; ++i) y[i] = sdk::Convert<int64_t>(x[i]);
 }
 
-// Flipping the top bit turns an int8 into the uint8 that is larger by 128.
-void Quantize(const float* x, float scale, int32_t zero_point, bool is_signed, uint8_t* y,
-              int64_t count) {
-  const uint8_t flip = is_signed ? 0x80 : 0;
-  ForVectors(count, [=](int64_t i, auto access) HWY_ATTR {
-    const Vector ratio = hn::Div(access.Load(x + i), Splat(scale));
-    const auto steps = hn::NearestInt(
-        Clamped(hn::IfThenZeroElse(hn::IsNaN(ratio), ratio), Splat(-512), Splat(512)));
-    const auto bytes = hn::DemoteTo(kBytes, hn::Add(steps, hn::Set(kInts, zero_point + flip)));
-    hn::StoreN(hn::Xor(bytes, hn::Set(kBytes, flip)), kBytes, y + i, count - i);
-  });
-}
-
-void Dequantize(const uint8_t* x, float scale, int32_t zero_point, bool is_signed, float* y,
-                int64_t count) {
-  const uint8_t flip = is_signed ? 0x80 : 0;
-  ForVectors(count, [=](int64_t i, auto access) HWY_ATTR {
-    const auto steps =
-        hn::PromoteTo(kInts, hn::Xor(hn::LoadN(kBytes, x + i, count - i), hn::Set(kBytes, flip)));
-    access.Store(hn::Mul(hn::ConvertTo(kFloats, hn::Sub(steps, hn::Set(kInts, zero_point + flip))),
-                         Splat(scale)),
-                 y + i);
-  });
-}
-
-void Expand(const uint8_t* codes, int64_t bits, const float* scales, const float* shifts,
-            int64_t depth, int64_t width, float* y) {
-  for (int64_t column = 0; column < width; column += kLanes) {
-    const Vector scale = hn::LoadU(kFloats, scales + column);
-    const Vector shift = hn::LoadU(kFloats, shifts + column);
-    const auto put = [&](auto steps, int64_t row) HWY_ATTR {
-      hn::Store(hn::MulAdd(hn::ConvertTo(kFloats, steps), scale, shift), kFloats,
-                y + row * width + column);
-    };
-    for (int64_t row = 0; row < depth * bits / 8; ++row) {
-      const auto steps = hn::PromoteTo(kInts, hn::LoadU(kBytes, codes + row * width + column));
-      if (bits == 8) {
-        put(steps, row);
-      } else {
-        put(hn::And(steps, hn::Set(kInts, 15)), 2 * row);
-        put(hn::ShiftRight<4>(steps), 2 * row + 1);
-      }
-    }
-  }
-}
-
-MathFunctions MathTable() {
-  return {Apply, FromHalves, ToHalves, ToInt64, Quantize, Dequantize, Expand};
-}
+MathFunctions MathTable() { return {Apply, FromHalves, ToHalves, ToInt64}; }
 
 }  // namespace
 }  // namespace tenon::cpu::HWY_NAMESPACE

@@ -40,40 +40,26 @@ HWY_INLINE double Sum(const float* x, int64_t count) {
   return Sum(count, [&](int64_t i, auto access) { return access.Load(x + i); });
 }
 
-HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, const SoftmaxOptions& options) {
-  const Vector scale = Splat(options.scale);
-  const float* const mask = options.mask;
-  Vector highest = Splat(options.sink);
-  auto any_nan = hn::MaskFalse(kFloats);
+HWY_FLATTEN void Softmax(const float* x, float* y, int64_t count, bool takes_logarithm) {
+  Vector highest = Splat(-kInfinity);
   ForVectors(count, [&](int64_t i, auto access) {
-    Vector score = hn::Mul(access.Load(x + i), scale);
-    if (mask != nullptr) score = hn::Add(score, access.Load(mask + i));
-    access.Store(score, y + i);
-    score = access.Fill(score, -kInfinity);
-    highest = hn::Max(highest, score);
-    any_nan = hn::Or(any_nan, hn::IsNaN(score));
+    highest = hn::Max(highest, access.Fill(access.Load(x + i), -kInfinity));
   });
-  const float top = hn::ReduceMax(kFloats, highest);
-  if (std::isinf(top) || !hn::AllFalse(kFloats, any_nan)) {
-    std::fill_n(y, count, options.nan_to_zero ? 0 : std::numeric_limits<float>::quiet_NaN());
-    return;
-  }
-  if (options.takes_logarithm) {
-    const auto shifted = [&](int64_t i, auto access) {
-      return hn::Sub(access.Load(y + i), Splat(top));
-    };
+  const Vector top = hn::MaxOfLanes(kFloats, highest);
+  // NaN, or an infinite top, makes the sum NaN.
+  const auto shifted = [&](int64_t i, auto access) { return hn::Sub(access.Load(x + i), top); };
+  if (takes_logarithm) {
     const Vector logarithm = Splat(static_cast<float>(std::log(
         Sum(count, [&](int64_t i, auto access) { return QuickExp(shifted(i, access)); }))));
     return ForVectors(count, [&](int64_t i, auto access) {
       access.Store(hn::Sub(shifted(i, access), logarithm), y + i);
     });
   }
-  const double total = (options.sink != -kInfinity ? std::exp(options.sink - top) : 0) +
-                       Sum(count, [&](int64_t i, auto access) {
-                         const Vector power = QuickExp(hn::Sub(access.Load(y + i), Splat(top)));
-                         access.Store(power, y + i);
-                         return power;
-                       });
+  const double total = Sum(count, [&](int64_t i, auto access) {
+    const Vector power = QuickExp(shifted(i, access));
+    access.Store(power, y + i);
+    return power;
+  });
   const Vector factor = Splat(1 / static_cast<float>(total));
   ForVectors(count, [&](int64_t i, auto access) {
     access.Store(hn::Mul(access.Load(y + i), factor), y + i);

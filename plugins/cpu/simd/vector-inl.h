@@ -25,8 +25,48 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 
+// Fixes a value's place in the order of instructions, and keeps it in a register. Left alone, GCC
+// reorders unrolled steps, spills sums and merges loads, which costs up to a third of the speed.
+HWY_INLINE void Pin([[maybe_unused]] auto& value) {
+#if HWY_TARGET <= HWY_AVX2
+  auto raw = value.raw;  // An array's element as the operand would tie the array to memory.
+  asm volatile("" : "+v"(raw));
+  value.raw = raw;
+#endif
+}
+
+// Calls `body(i)` for each i below kCount. Unlike a loop, it is unrolled before the compiler
+// decides which arrays can live in registers.
+template <int kCount, class Body>
+HWY_INLINE void Repeat(const Body& body) {
+  if constexpr (kCount > 0) {
+    Repeat<kCount - 1>(body);
+    body(kCount - 1);
+  }
+}
+
+// Fetches the weights that come next a little at a time, so that they never stall on memory. Two
+// streams get more of its bandwidth than one.
+struct Lookahead {
+  Lookahead(const void* start, int64_t bytes, int64_t fetches)
+      : next(static_cast<const char*>(start)),
+        half(bytes / 2),
+        step(std::min<int64_t>(sdk::DivideUp(half, std::max<int64_t>(fetches, 1)), 64)) {}
+
+  HWY_INLINE void Fetch() {
+    __builtin_prefetch(next, 0, 2);
+    __builtin_prefetch(next + half, 0, 2);
+    next += step;
+  }
+
+  const char* next;
+  int64_t half;
+  int64_t step;
+};
+
 // Access to a whole vector.
 struct Whole {
+  static constexpr size_t count = kLanes;  // NOLINT(readability-identifier-naming)
   static HWY_INLINE Vector Load(const float* data) { return hn::LoadU(kFloats, data); }
   static HWY_INLINE void Store(Vector values, float* data) { hn::StoreU(values, kFloats, data); }
   static HWY_INLINE Vector Fill(Vector values, float /*rest*/) { return values; }
@@ -54,6 +94,29 @@ HWY_INLINE void ForVectors(int64_t count, const Body& body) {
   if (index < count) body(index, Part{static_cast<size_t>(count - index)});
 }
 
+constexpr hn::Rebind<uint8_t, decltype(kFloats)> kLaneBytes;
+
+// Flipping the top bit turns an int8 into the uint8 that is larger by 128. Under the bits of 2^23,
+// a byte is the float that is larger by that.
+HWY_INLINE Vector LoadSteps(auto access, const uint8_t* data, const ByteCoding& coding) {
+  const hn::RebindToSigned<decltype(kFloats)> integers;
+  const int32_t flip = coding.is_signed ? 0x80 : 0;
+  const auto bytes = std::is_same_v<decltype(access), Whole>
+                         ? hn::LoadU(kLaneBytes, data)
+                         : hn::LoadN(kLaneBytes, data, access.count);
+  return hn::Sub(hn::BitCast(kFloats, hn::Xor(hn::PromoteTo(integers, bytes),
+                                              hn::Set(integers, 0x4B000000 | flip))),
+                 Splat(0x1p23F - coding.LeastStep()));
+}
+
+// Rounds steps that fit the bytes.
+HWY_INLINE void StoreSteps(auto access, Vector steps, const ByteCoding& coding, uint8_t* data) {
+  const hn::RebindToUnsigned<decltype(kFloats)> words;
+  const auto rounded = hn::BitCast(words, hn::Add(steps, Splat(0x1.8p23F)));
+  hn::StoreN(hn::TruncateTo(kLaneBytes, hn::Add(rounded, hn::Set(words, coding.zero_point))),
+             kLaneBytes, data, access.count);
+}
+
 // Horner's rule, constant term first.
 template <class... Rest>
 HWY_INLINE Vector Polynomial(Vector x, float constant, Rest... rest) {
@@ -62,23 +125,6 @@ HWY_INLINE Vector Polynomial(Vector x, float constant, Rest... rest) {
   } else {
     return hn::MulAdd(Polynomial(x, rest...), x, Splat(constant));
   }
-}
-
-// e^x to two units in the last place, in half the steps of Highway's. It is 0 below -87.7, infinite
-// above 88.4, and anything for NaN.
-HWY_INLINE Vector QuickExp(Vector x) {
-  const hn::RebindToSigned<decltype(kFloats)> integers;
-  x = hn::Min(hn::Max(x, Splat(-88)), Splat(89));
-  // Adding this rounds x / ln 2 to an integer n, and leaves n's biased exponent in the lowest bits.
-  const Vector shifter = Splat(0x1.8p23F + 127);
-  const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), shifter);
-  const Vector n = hn::Sub(shifted, shifter);
-  // ln 2 comes in two parts, the first so short that its product with n is exact.
-  const Vector rest =
-      hn::NegMulAdd(n, Splat(1.42860682e-6F), hn::NegMulAdd(n, Splat(0.693145752F), x));
-  const Vector power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(integers, shifted)));
-  return hn::Mul(power, Polynomial(rest, 1.0F, 0.999999707F, 0.499991492F, 0.166676366F,
-                                   0.0418979759F, 0.00829030624F));
 }
 
 // Unlike the instructions of the same name, these pass NaN on, as ONNX wants.
@@ -96,6 +142,23 @@ HWY_INLINE Vector Clamped(Vector x, Vector low, Vector high) {
 #else
   return Smaller(Larger(x, low), high);
 #endif
+}
+
+// e^x to two units in the last place, in half the steps of Highway's. It is 0 below -87.7, and
+// infinite above 88.4.
+HWY_INLINE Vector QuickExp(Vector x) {
+  const hn::RebindToSigned<decltype(kFloats)> integers;
+  x = Clamped(x, Splat(-88), Splat(89));
+  // Adding this rounds x / ln 2 to an integer n, and leaves n's biased exponent in the lowest bits.
+  const Vector shifter = Splat(0x1.8p23F + 127);
+  const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), shifter);
+  const Vector n = hn::Sub(shifted, shifter);
+  // ln 2 comes in two parts, the first so short that its product with n is exact.
+  const Vector rest =
+      hn::NegMulAdd(n, Splat(1.42860682e-6F), hn::NegMulAdd(n, Splat(0.693145752F), x));
+  const Vector power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(integers, shifted)));
+  return hn::Mul(power, Polynomial(rest, 1.0F, 0.999999707F, 0.499991492F, 0.166676366F,
+                                   0.0418979759F, 0.00829030624F));
 }
 
 // Applies what of an epilogue is cheap enough to do in registers: all but an activation other than

@@ -1,5 +1,6 @@
 #include "plugins/onednn/ops/quantized.h"
 
+#include "tenon/sdk/ops/window.h"
 #include "tenon/sdk/patterns/quantized_unit.h"
 
 namespace tenon::onednn {
@@ -30,6 +31,7 @@ dnnl::primitive_attr Arithmetic::AttributesWith(const dnnl::post_ops& post_ops) 
 }
 
 bool TakesUnit(const sdk::Context& context, const sdk::Graph& graph, const sdk::Node& fused) {
+  if (!fused.domain.empty() || sdk::ConvGroups(fused) != 1) return false;
   const auto constant = [&](size_t input) { return graph.values[fused.inputs[input]].constant; };
   const sdk::Weight zeros = constant(5);
   const sdk::Shape shape = constant(3).shape();

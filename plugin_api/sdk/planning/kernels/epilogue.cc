@@ -33,7 +33,7 @@ EpilogueTensors ProductEpilogue(Planner& planner, const EpilogueMatch& match) {
   };
   if (gemm.alpha != 1) epilogue.scale = as_row(planner.Scalar(gemm.alpha));
   if (match.bias != kNoValue) epilogue.bias = as_row(planner.Get(match.bias));
-  if (node.Input(2) != kNoValue && gemm.beta != 0) {
+  if (node.Is("Gemm") && node.Input(2) != kNoValue && gemm.beta != 0) {
     Tensor c = planner.Input(node, 2);
     if (gemm.beta != 1) c = planner.Combine(Binary::kMul, c, planner.Scalar(gemm.beta));
     if (c.rank() < 2 || c.shape()[0] == 1) {

@@ -104,9 +104,9 @@ void PlanProjected(Planner& planner, const sdk::Node& node) {
   EpilogueTensors epilogue;
   if (node.Input(2) != sdk::kNoValue) epilogue.bias = planner.Dense(planner.Input(node, 2));
   const sdk::Shape& right = planner.Info(node.inputs[1]).shape;
-  const Tensor all = h.queries != 0 ? MultiplyPacked(planner, planner.Input(node, 0),
-                                                     planner.Packed(node), right, epilogue)
-                                    : planner.New(TENON_FLOAT32, {h.batch, 0, right[1]});
+  const Tensor all = h.queries != 0
+                         ? MultiplyByRight(planner, planner.Input(node, 0), node, epilogue)
+                         : planner.New(TENON_FLOAT32, {h.batch, 0, right[1]});
   const auto heads = [&](int64_t index, int64_t depth) {
     return SplitHeads(planner, Part(all, 2, index * h.query_heads * h.depth, h.query_heads * depth),
                       h.query_heads);
@@ -249,7 +249,12 @@ std::string Objection(const sdk::Node& node) {
 }
 
 const KernelFamily kFamily{
-    {"com.microsoft.Attention", kFloat32, PlanProjected, 0b110111, Objection, {PackRight}},
+    {"com.microsoft.Attention",
+     kFloat32,
+     PlanProjected,
+     0b110111,
+     Objection,
+     {PackRight, TransformRight}},
     {"com.microsoft.GroupQueryAttention", kFloat32, PlanGrouped, 0b110110011111, Objection},
     {"com.microsoft.MultiHeadAttention", kFloat32, PlanSeparate, 0b11101111, Objection},
 };

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "tenon/sdk/patterns/quantized_unit.h"
+
 namespace tenon::cpu {
 namespace {
 
@@ -10,22 +12,48 @@ Tensor Convert(Planner& planner, const Tensor& x, sdk::ElementType type, const T
                const Tensor& zero_point) {
   const sdk::Axes order = x.layout.Order();
   Tensor y = planner.New(type, x.shape(), order);
-  planner.AddStep([count = x.count(), to_floats = type == TENON_FLOAT32,
-                   is_signed = type == TENON_INT8 || x.type == TENON_INT8,
-                   from = planner.Use<const uint8_t>(planner.Dense(x, order)),
-                   to = planner.Use<uint8_t>(y), step = planner.Use<const float>(scale),
-                   zero = planner.Use<const uint8_t>(zero_point)](const Frame& frame) {
-    const int32_t shift = is_signed ? static_cast<int8_t>(*frame[zero]) : *frame[zero];
+  planner.AddStep(
+      [count = x.count(), to_floats = type == TENON_FLOAT32,
+       coding = CodingRefs(planner, scale,
+                           planner.Cast(zero_point, type == TENON_FLOAT32 ? x.type : type)),
+       from = planner.Use<const uint8_t>(planner.Dense(x, order)),
+       to = planner.Use<uint8_t>(y)](const Frame& frame) {
+        frame.pool.ForRanges(count, 0, [&](int64_t begin, int64_t end) {
+          if (to_floats) {
+            return frame.simd.quantized.dequantize(frame[from] + begin, coding.In(frame),
+                                                   reinterpret_cast<float*>(frame[to]) + begin,
+                                                   end - begin);
+          }
+          frame.simd.quantized.quantize(reinterpret_cast<const float*>(frame[from]) + begin,
+                                        coding.In(frame), frame[to] + begin, end - begin);
+        });
+      });
+  return y;
+}
+
+void PlanSum(Planner& planner, const sdk::Node& node) {
+  const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
+  const auto coding = [&](size_t scale, sdk::ElementType type) {
+    const std::optional<Tensor> zero = planner.GetOptional(node.Input(scale + 1));
+    return CodingRefs(planner, planner.Cast(planner.Input(node, scale), TENON_FLOAT32),
+                      zero ? planner.Cast(*zero, type) : planner.Scalar(0, type));
+  };
+  const Tensor a = planner.Input(node, 0).BroadcastTo(info.shape);
+  const Tensor b = planner.Input(node, 3).BroadcastTo(info.shape);
+  const sdk::Axes order = (planner.Info(node.inputs[0]).shape == info.shape ? a : b).layout.Order();
+  const Tensor y = planner.New(info.type, info.shape, order);
+  planner.AddStep([count = y.count(), has_relu = sdk::HasFusedRelu(node),
+                   codings = std::array{coding(1, a.type), coding(4, b.type), coding(6, y.type)},
+                   left = planner.Use<const uint8_t>(planner.Dense(a, order)),
+                   right = planner.Use<const uint8_t>(planner.Dense(b, order)),
+                   to = planner.Use<uint8_t>(y)](const Frame& frame) {
     frame.pool.ForRanges(count, 0, [&](int64_t begin, int64_t end) {
-      if (to_floats) {
-        return frame.simd.math.dequantize(frame[from] + begin, *frame[step], shift, is_signed,
-                                          reinterpret_cast<float*>(frame[to]) + begin, end - begin);
-      }
-      frame.simd.math.quantize(reinterpret_cast<const float*>(frame[from]) + begin, *frame[step],
-                               shift, is_signed, frame[to] + begin, end - begin);
+      frame.simd.quantized.add(frame[left] + begin, frame[right] + begin,
+                               {codings[0].In(frame), codings[1].In(frame), codings[2].In(frame)},
+                               has_relu, frame[to] + begin, end - begin);
     });
   });
-  return y;
+  planner.Set(node.outputs[0], y);
 }
 
 void PlanLinear(Planner& planner, const sdk::Node& node) {
@@ -49,6 +77,7 @@ void PlanDynamic(Planner& planner, const sdk::Node& node) {
 }
 
 const KernelFamily kFamily{
+    {"com.microsoft.QLinearAdd", kBytes, PlanSum, 0b10101101},
     {"DequantizeLinear", kIntegers | sdk::kFloat8s | kFloat32, PlanLinear},
     {"DynamicQuantizeLinear", kFloat32, PlanDynamic},
     {"QuantizeLinear", kFloat32 | sdk::SetOf(TENON_INT32), PlanLinear},

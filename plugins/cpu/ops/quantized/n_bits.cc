@@ -1,120 +1,173 @@
-// MatMulNBits. The weights stay small, and each thread turns a slice of a panel into floats at a
-// time.
+// MatMulNBits. The weights stay small. For many rows, each thread turns a slice of a panel into
+// floats at a time, and few rows decode them in registers. At accuracy_level 4 the rows become int8
+// instead.
 
-#include <cstring>
 #include "plugins/cpu/kernel.h"
 #include "plugins/cpu/numbers.h"
+#include "plugins/cpu/ops/blocking.h"
+#include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/ops/product.h"
 #include "tenon/sdk/ops/contributed.h"
 
 namespace tenon::cpu {
 namespace {
 
-constexpr int64_t kSliceDepth = 128;
-constexpr int64_t kBlockRows = 144;
+constexpr int64_t kSliceDepth = 384;
+constexpr int64_t kFewRows = 6;
 
-// A panel is a row of blocks. Each holds a scale and a shift for every column, and then its codes.
 struct Geometry {
   Geometry(const Simd& simd, const sdk::Call& call)
-      : size(sdk::BlockedWeightsOf(call)),
-        width(simd.gemm.panel_width),
-        bits(std::max<int64_t>(size.bits, 4)) {}
+      : size(sdk::BlockedWeightsOf(call)), width(simd.gemm.panel_width) {
+    panel = {.blocks = size.blocks,
+             .block = size.block,
+             .bits = std::max<int64_t>(size.bits, 4),
+             .has_shifts = call.Has(3)};
+    panel.block_size = width * ((panel.has_shifts ? 2 : 1) + size.block * panel.bits / 32);
+  }
 
-  int64_t PanelCount() const { return sdk::DivideUp(size.columns, width); }
-  int64_t BlockBytes() const { return width * (8 + size.block * bits / 8); }
+  int64_t PanelSize() const { return size.blocks * panel.block_size; }
 
   sdk::BlockedWeights size;
   int64_t width;
-  int64_t bits;
+  CodePanel panel;
 };
+
+void PackColumn(const Geometry& g, std::span<const Array> inputs, std::span<const float> scales,
+                std::span<const float> zeros, int64_t column, float* panel) {
+  const auto [depth, columns, bits, block, blocks] = g.size;
+  const int64_t middle = 1 << (bits - 1);
+  const int64_t widening = (1 << (g.panel.bits - 1)) - middle;
+  const int64_t per_word = 32 / g.panel.bits;
+  for (int64_t i = 0; i < blocks; ++i) {
+    const int64_t index = column * blocks + i;
+    float* numbers = panel + i * g.panel.block_size + column % g.width;
+    *numbers = scales[index];
+    if (g.panel.has_shifts) {
+      const float zero =
+          !zeros.empty()
+              ? zeros[index]
+              : static_cast<float>(CodeAt(
+                    inputs[3].As<uint8_t>() + column * sdk::DivideUp(blocks * bits, 8), bits, i));
+      *(numbers += g.width) = (static_cast<float>(middle) - zero) * scales[index];
+    }
+    auto* const words = reinterpret_cast<uint32_t*>(numbers + g.width);
+    for (int64_t k = 0; k < block; ++k) {
+      words[k / per_word * g.width] |=
+          static_cast<uint32_t>(CodeAt(inputs[1].As<uint8_t>(), bits, index * block + k) + widening)
+          << (k % 4 * 8 + k % per_word / 4 * 4);
+    }
+  }
+}
 
 WeightForm Form(const Simd& simd, const sdk::Call& call) {
   const Geometry g(simd, call);
   return {
       sdk::StrCat("blocks of ", g.size.block, " in ", g.size.bits, " bits, [", g.size.depth, ", ",
                   g.size.columns, "], panels of ", g.width),
-      g.PanelCount() * g.size.blocks * g.BlockBytes(),
+      sdk::DivideUp(g.size.columns, g.width) * g.PanelSize() * static_cast<int64_t>(sizeof(float)),
       [g](std::span<const Array> inputs, std::byte* result, const sdk::ThreadPool& pool) {
-        const auto [depth, columns, bits, block, blocks] = g.size;
         const std::vector<float> scales = inputs[2].Floats();
-        const sdk::ElementType zero_type = inputs.size() > 3 ? inputs[3].type : TENON_UNDEFINED;
-        const std::vector<float> zeros = zero_type != TENON_UNDEFINED && zero_type != TENON_UINT8
+        const std::vector<float> zeros = g.panel.has_shifts && inputs[3].type != TENON_UINT8
                                              ? inputs[3].Floats()
                                              : std::vector<float>{};
-        pool.ForRanges(columns, depth, [&](int64_t begin, int64_t end) {
-          for (int64_t index = begin * blocks; index < end * blocks; ++index) {
-            const int64_t column = index / blocks;
-            const int64_t lane = column % g.width;
-            auto* const numbers = reinterpret_cast<float*>(
-                result + (column / g.width * blocks + index % blocks) * g.BlockBytes());
-            const float zero =
-                !zeros.empty()
-                    ? zeros[index]
-                    : static_cast<float>(zero_type == TENON_UINT8
-                                             ? CodeAt(inputs[3].As<uint8_t>() +
-                                                          column * sdk::DivideUp(blocks * bits, 8),
-                                                      bits, index % blocks)
-                                             : 1 << (bits - 1));
-            numbers[lane] = scales[index];
-            numbers[g.width + lane] = -zero * scales[index];
-            auto* const codes = reinterpret_cast<uint8_t*>(numbers + 2 * g.width);
-            for (int64_t k = 0; k < block; ++k) {
-              codes[k * g.bits / 8 * g.width + lane] |=
-                  CodeAt(inputs[1].As<uint8_t>(), bits, index * block + k) << (k * g.bits % 8);
-            }
+        pool.ForRanges(g.size.columns, g.size.depth, [&](int64_t begin, int64_t end) {
+          for (int64_t column = begin; column < end; ++column) {
+            PackColumn(g, inputs, scales, zeros, column,
+                       reinterpret_cast<float*>(result) + column / g.width * g.PanelSize());
           }
         });
       }};
 }
 
-void PlanNBits(Planner& planner, const sdk::Node& node) {
-  const Geometry g(planner.simd(), planner.CallOf(node));
-  const Tensor y = planner.New(TENON_FLOAT32, planner.Info(node.outputs[0]).shape);
-  const std::optional<Tensor> bias = planner.GetOptional(node.Input(5));
-  const int64_t slice_depth = std::max(kSliceDepth, g.size.block);
-  planner.AddStep([g, slice_depth, rows = y.count() / g.size.columns,
-                   a = planner.Use<const float>(planner.Dense(planner.Input(node, 0))),
-                   b = planner.Use<const std::byte>(planner.Formed(node)),
-                   added = planner.Use<const float>(bias ? planner.Dense(*bias) : bias),
-                   c = planner.Use<float>(y),
-                   scratch = planner.Use<float>(planner.New(
-                       TENON_FLOAT32, {planner.thread_count(), slice_depth + 1, g.width}))](
-                      const Frame& frame) {
-    const auto [depth, columns, bits, block, blocks] = g.size;
-    frame.pool.For(
-        sdk::DivideUp(rows, kBlockRows) * g.PanelCount(), [&](int64_t task, int64_t thread) {
-          const int64_t row = task / g.PanelCount() * kBlockRows;
-          const int64_t column = task % g.PanelCount() * g.width;
-          const int64_t count = std::min(g.width, columns - column);
-          float* const weights = frame[scratch] + thread * (slice_depth + 1) * g.width;
-          float* const sums = frame[c] + row * columns + column;
-          std::array<int64_t, kBlockRows> storage;
-          const std::span offsets = std::span(storage).first(std::min(kBlockRows, rows - row));
-          for (int64_t i = 0; i < std::ssize(offsets); ++i) offsets[i] = (row + i) * depth;
-          DepthSlice slice{.runs = {{}}};
-          // The last panel is as wide as the others here, and only as wide as it must be for the
-          // product.
-          const int64_t narrow = sdk::RoundUp(count, frame.simd.gemm.lanes);
-          for (int64_t k = 0; k < depth; k += slice_depth) {
-            slice.depth = std::min(slice_depth, depth - k);
-            slice.runs[0] = {k, slice.depth};
-            for (int64_t done = 0; done < slice.depth; done += block) {
-              const auto* numbers = reinterpret_cast<const float*>(
-                  frame[b] + (column / g.width * blocks + (k + done) / block) * g.BlockBytes());
-              frame.simd.math.expand(reinterpret_cast<const uint8_t*>(numbers + 2 * g.width),
-                                     g.bits, numbers, numbers + g.width, block, g.width,
-                                     weights + done * g.width);
-            }
-            for (int64_t i = 1; narrow != g.width && i < slice.depth; ++i)
-              std::memmove(weights + i * narrow, weights + i * g.width, narrow * sizeof(float));
-            const Epilogue epilogue =
-                k == 0 ? Epilogue{.bias = frame[added]}.At(column, 0) : Epilogue{.residual = sums};
-            frame.simd.gemm.multiply(
-                {frame[a], offsets, {&slice, 1}, weights, count, sums, columns, epilogue});
-          }
-        });
+struct NBitsStep {
+  void operator()(const Frame& frame) const {
+    const Simd& simd = frame.simd;
+    const int64_t depth = g.size.blocks * g.size.block;
+    frame.pool.For(blocking.count(), [&](int64_t task, int64_t thread) {
+      const auto [row, row_end, first, end] = blocking.Block(task);
+      float* const sums = frame[scratch] + thread * scratch_size;
+      for (int64_t column = first; column < end; column += g.width) {
+        CodePanel panel = g.panel;
+        panel.data = frame[b] + column / g.width * g.PanelSize();
+        const int64_t count = std::min(g.width, end - column);
+        if (frame[bytes] != nullptr) {
+          simd.integer.multiply_codes(
+              panel,
+              {frame[bytes] + row * depth, frame[numbers] + 2 * row * g.size.blocks, row_end - row},
+              sums);
+        } else if (row_end - row <= kFewRows) {
+          simd.quantized.multiply_few(panel, frame[a] + row * depth, row_end - row, sums);
+        } else {
+          MultiplyExpanded(simd, panel, frame[a], RowOffsets(rows, row, row_end), count, sums);
+        }
+        const int64_t element = row * g.size.columns + column;
+        simd.quantized.finish(sums, row_end - row, count, epilogue.In(frame).At(column, element),
+                              frame[c] + element, g.size.columns);
+      }
+    });
+  }
+
+  void MultiplyExpanded(const Simd& simd, CodePanel panel, const float* left,
+                        const RowOffsets& offsets, int64_t columns, float* sums) const {
+    float* const weights = sums + blocking.MostRows() * g.width;
+    for (const DepthSlice& slice : slices) {
+      panel.blocks = slice.depth / panel.block;
+      simd.quantized.expand(panel, columns, weights);
+      simd.gemm.multiply({left,
+                          offsets.get(),
+                          {&slice, 1},
+                          weights,
+                          columns,
+                          sums,
+                          g.width,
+                          {.residual = &slice != slices.data() ? sums : nullptr}});
+      panel.data += panel.blocks * panel.block_size;
+    }
+  }
+
+  Geometry g;
+  Blocking blocking;
+  sdk::Layout rows;
+  EpilogueRefs epilogue;
+  std::vector<DepthSlice> slices;  // Each is a product of its own.
+  Ref<const float> a;
+  Ref<const int8_t> bytes;  // With the next, QuantizedRows in place of `a`.
+  Ref<const float> numbers;
+  Ref<const float> b;
+  Ref<float> c;
+  Ref<float> scratch;
+  int64_t scratch_size;
+};
+
+void QuantizeRows(Planner& planner, const Tensor& a, NBitsStep& step) {
+  const sdk::BlockedWeights size = step.g.size;
+  const int64_t rows = a.shape()[0];
+  const auto bytes = planner.Use<int8_t>(planner.New(TENON_INT8, {rows, size.blocks, size.block}));
+  const auto numbers = planner.Use<float>(planner.New(TENON_FLOAT32, {rows, size.blocks, 2}));
+  planner.AddStep([=, from = planner.Use<const float>(planner.Dense(a))](const Frame& frame) {
+    frame.pool.ForRanges(rows, size.depth, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        frame.simd.quantized.quantize_blocks(frame[from] + row * size.depth, size.depth, size.block,
+                                             frame[bytes] + row * size.blocks * size.block,
+                                             frame[numbers] + 2 * row * size.blocks);
+      }
+    });
   });
-  planner.Set(node.outputs[0], y);
+  step.bytes = {bytes.buffer};
+  step.numbers = {numbers.buffer};
+}
+
+// Each row is followed by zeros up to `depth`.
+Tensor PaddedRows(Planner& planner, const Tensor& a, int64_t depth) {
+  if (a.shape()[1] == depth) return planner.Dense(a);
+  Tensor padded = planner.New(a.type, {a.shape()[0], depth});
+  planner.Copy(planner.Scalar(0), padded);
+  planner.Copy(a, padded.With(padded.layout.Slice(1, 0, a.shape()[1])));
+  return padded;
+}
+
+void PlanAlone(Planner& planner, const sdk::Node& node) {
+  PlanNBits(planner, {.head = &node, .output = node.outputs[0]});
 }
 
 std::string Objection(const sdk::Node& node) {
@@ -125,11 +178,48 @@ std::string Objection(const sdk::Node& node) {
 const KernelFamily kFamily{
     {.op_type = "com.microsoft.MatMulNBits",
      .types = kFloat32,
-     .plan = PlanNBits,
+     .plan = PlanAlone,
      .typed_inputs = 0b100101,
      .objection = Objection,
      .packer = {.form = Form, .form_inputs = 0b1110}},
 };
 
 }  // namespace
+
+void PlanNBits(Planner& planner, const sdk::EpilogueMatch& match) {
+  const sdk::Node& node = *match.head;
+  const Simd& simd = planner.simd();
+  const Geometry g(simd, planner.CallOf(node));
+  const Tensor y = planner.New(TENON_FLOAT32, planner.Info(match.output).shape);
+  const int64_t rows = y.count() / g.size.columns;
+  const int64_t depth = g.size.blocks * g.size.block;
+  EpilogueTensors epilogue = sdk::ProductEpilogue(planner, match);
+  if (const std::optional<Tensor> bias = planner.GetOptional(node.Input(5))) {
+    epilogue.bias = planner.Dense(
+        epilogue.bias ? planner.Combine(sdk::Binary::kAdd, *bias, *epilogue.bias) : *bias);
+  }
+  NBitsStep step{g,
+                 Blocking(simd.gemm, 1, rows, g.size.columns, depth, planner.thread_count()),
+                 {{rows}, {depth}},
+                 EpilogueRefs(planner, epilogue)};
+  const int64_t slice_depth = sdk::RoundUp(Knob("X_N", kSliceDepth), g.size.block);
+  for (int64_t k = 0; k < depth; k += slice_depth) {
+    const int64_t length = std::min(slice_depth, depth - k);
+    step.slices.push_back({0, length, {{k, length}}});
+  }
+  const Tensor a = planner.Reshape(planner.Input(node, 0), {rows, g.size.depth});
+  if (node.Int("accuracy_level", 0) == 4 && simd.integer.multiply_codes != nullptr) {
+    QuantizeRows(planner, a, step);
+  } else {
+    step.a = planner.Use<const float>(PaddedRows(planner, a, depth));
+  }
+  step.b = planner.Use<const float>(planner.Formed(node));
+  step.c = planner.Use<float>(y);
+  step.scratch_size = (step.blocking.MostRows() + slice_depth) * g.width;
+  step.scratch =
+      planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
+  planner.AddStep(std::move(step));
+  planner.Set(match.output, y);
+}
+
 }  // namespace tenon::cpu

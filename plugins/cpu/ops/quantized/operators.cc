@@ -3,6 +3,7 @@
 #include "plugins/cpu/ops/matmul.h"
 #include "plugins/cpu/ops/quantized/bytes.h"
 #include "plugins/cpu/ops/quantized/product.h"
+#include "plugins/cpu/ops/sliding.h"
 #include "plugins/cpu/ops/window_rows.h"
 #include "tenon/sdk/ops/matmul.h"
 #include "tenon/sdk/ops/quantize.h"
@@ -18,13 +19,42 @@ WeightForm MatrixForm(const Simd& simd, const sdk::Call& call) {
   const size_t index = sdk::WeightsInput(call.node);
 
   const sdk::Layout matrices = sdk::RightMatrices(call.node, sdk::Layout::Dense(call[index].shape));
-  return IntegerWeights(simd, call, index, matrices, matrices.rank() - 2);
+  return IntegerWeights(simd, call, index, matrices, matrices.rank() - 2, matrices.shape.end()[-2]);
+}
+
+// How many elements of a window are adjacent in a channels-last input.
+int64_t RunOf(const sdk::Node& node, const sdk::Shape& weights) {
+  const sdk::Shape dilations = node.Ints("dilations");
+  const bool joins_taps =
+      sdk::ConvGroups(node) == 1 && (dilations.empty() || dilations.back() == 1);
+  return weights[1] * (joins_taps ? weights.back() : 1);
+}
+
+// Its sums must be exact in float32.
+bool Slides(const sdk::Node& node, const sdk::Shape& weights) {
+  return IsDepthwise(node, weights) && sdk::ElementCount(weights) <= 256 * weights[0];
 }
 
 WeightForm ConvForm(const Simd& simd, const sdk::Call& call) {
   const size_t index = sdk::WeightsInput(call.node);
-  return IntegerWeights(simd, call, index,
-                        GroupMatrices(call.node, sdk::Layout::Dense(call[index].shape)), 1);
+  const sdk::Shape& shape = call[index].shape;
+  const sdk::Layout matrices = GroupMatrices(call.node, sdk::Layout::Dense(shape));
+  if (!Slides(call.node, shape))
+    return IntegerWeights(simd, call, index, matrices, 1, RunOf(call.node, shape));
+  const Packing packing = DepthwisePacking(matrices);
+  return {"floats, " + packing.recipe(),
+          packing.element_count() * static_cast<int64_t>(sizeof(float)),
+          [=](std::span<const Array> inputs, std::byte* result, const sdk::ThreadPool& pool) {
+            packing.Run(inputs[index].Floats().data(), reinterpret_cast<float*>(result), pool);
+          }};
+}
+
+// A copy with some bytes after it, unless its runs need none.
+Tensor WithSlack(Planner& planner, const Tensor& x, const sdk::Axes& order, int64_t run) {
+  if (run % 4 == 0) return planner.Dense(x, order);
+  Tensor copy = planner.New(x.type, {x.count() + 3}).With(sdk::Layout::Dense(x.shape(), order));
+  planner.Copy(x, copy);
+  return copy;
 }
 
 // All of a product that does not depend on its geometry, with `a` as the node has it.
@@ -67,6 +97,7 @@ IntegerProduct OperandsOf(Planner& planner, const sdk::Node& node) {
     }
     product.has_relu = sdk::HasFusedRelu(node);
   }
+  product.a_type = product.a.type;
   return product;
 }
 
@@ -74,6 +105,8 @@ void PlanIntegerMatMul(Planner& planner, const sdk::Node& node) {
   IntegerProduct product = OperandsOf(planner, node);
   Tensor& a = product.a;
   a.layout = sdk::LeftMatrices(node, a.layout);
+  product.run = a.shape().back();
+  a = WithSlack(planner, AsUnsigned(planner, a), sdk::AllAxes(a.rank()), product.run);
   const sdk::Shape right =
       sdk::RightMatrices(node,
                          sdk::Layout::Dense(planner.CallOf(node)[sdk::WeightsInput(node)].shape))
@@ -141,16 +174,52 @@ void PlanLinearMatMul(Planner& planner, const sdk::Node& node) {
               planner.Reshape(planner.Cast(y, type), planner.Info(node.outputs[0]).shape));
 }
 
+void PlanDepthwise(Planner& planner, const sdk::Node& node, const IntegerProduct& product,
+                   const sdk::Shape& shape) {
+  const int64_t channels = shape[0];
+  const auto row = [&](const Tensor& list) {
+    sdk::Require(list.count() == 1 || list.count() == channels, "a scale, bias or zero point has ",
+                 list.count(), " elements, expected 1 or ", channels);
+    return planner.Cast(list, TENON_FLOAT32).BroadcastTo({channels});
+  };
+  Tensor weights{TENON_FLOAT32, product.b.buffer,
+                 sdk::Layout::Dense({sdk::ElementCount(shape) / channels, channels})};
+  if (product.b_zero) weights = planner.Dense(planner.Combine(kSub, weights, row(*product.b_zero)));
+  if (!product.scales) {
+    Tensor x = planner.Cast(product.a, TENON_FLOAT32);
+    if (product.a_zero) x = planner.Combine(kSub, x, planner.Cast(*product.a_zero, TENON_FLOAT32));
+    return planner.Set(
+        node.outputs[0],
+        planner.Cast(PlanSliding(planner, node, x, WindowOp::kConvolve, weights), TENON_INT32));
+  }
+  EpilogueTensors epilogue{.scale = planner.Dense(row(*product.scales))};
+  if (product.biases) epilogue.bias = planner.Dense(row(*product.biases));
+  if (product.offsets)
+    epilogue.bias = planner.Dense(planner.Combine(kMul, row(*product.offsets), *epilogue.scale));
+  sdk::Require(product.a_zero && product.c_zero && product.c_zero->count() == 1,
+               "the input and the result need one zero point each");
+  planner.Set(node.outputs[0],
+              PlanSliding(planner, node, product.a, WindowOp::kConvolve, weights, epilogue,
+                          {{planner.Cast(*product.a_zero, product.a.type), *product.c_zero,
+                            product.has_relu}}));
+}
+
 void PlanIntegerConv(Planner& planner, const sdk::Node& node) {
   IntegerProduct product = OperandsOf(planner, node);
-  const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
-  const int64_t groups = sdk::ConvGroups(node);
+  const sdk::Shape& weights = planner.Info(node.inputs[sdk::WeightsInput(node)]).shape;
   sdk::Require(!product.a_zero || product.a_zero->count() == 1,
                "the input has more than one zero point");
+  if (Slides(node, weights)) return PlanDepthwise(planner, node, product, weights);
+  const std::vector<sdk::WindowAxis> window = sdk::WindowOf(planner.CallOf(node));
+  const int64_t groups = sdk::ConvGroups(node);
   const Tensor zero = product.a_zero
                           ? planner.Cast(planner.Reshape(*product.a_zero, {}), product.a.type)
                           : planner.Scalar(0, product.a.type);
-  const Tensor x = PaddedInput(planner, product.a, window, zero);
+  product.run = RunOf(node, weights);
+  const Tensor x = WithSlack(
+      planner,
+      PaddedInput(planner, AsUnsigned(planner, product.a), window, AsUnsigned(planner, zero)),
+      sdk::ChannelsLast(weights.size()), product.run);
   const sdk::TensorInfo& info = planner.Info(node.outputs[0]);
   const Tensor y = planner.New(info.type, info.shape, sdk::ChannelsLast(x.rank()));
 

@@ -7,13 +7,19 @@
 
 namespace tenon::cpu {
 
-// Packs input `index`, of which `matrices` is a view: [batch..., depth..., columns].
+// Packs input `index`, of which `matrices` is a view: [batch..., depth..., columns]. The elements
+// of A's rows will be adjacent in runs of this length.
 WeightForm IntegerWeights(const Simd& simd, const sdk::Call& call, size_t index,
-                          const sdk::Layout& matrices, size_t batch_rank);
+                          const sdk::Layout& matrices, size_t batch_rank, int64_t run);
+
+// An int8 becomes the uint8 that is larger by 128.
+Tensor AsUnsigned(Planner& planner, const Tensor& x);
 
 // For each matrix of the batch, C = ((A - a_zero) (B - b_zero) + offsets) * scales + biases.
 struct IntegerProduct {
-  Tensor a;  // [batch..., rows..., depth...], int8 or uint8.
+  Tensor a;  // [batch..., rows..., depth...], as unsigned. Each run is read up to a multiple of 4.
+  sdk::ElementType a_type;
+  int64_t run;
   size_t row_rank;
   sdk::Layout batch;  // Which packed matrix each index takes.
   Tensor b;
