@@ -10,7 +10,7 @@ import timm
 import torch
 import transformers
 
-from bench.models import ALL_MODELS, Model, appearing
+from bench.models import ALL_MODELS, FURTHER_MODELS, Model, appearing
 
 
 class LastHiddenState(torch.nn.Module):  # type: ignore[misc]
@@ -64,7 +64,7 @@ def export(model: Model, exporter: str, path: Path) -> None:
 
 def main(name: str, exporter: str, destination: str) -> None:
     with appearing(Path(destination)) as path:
-        export(ALL_MODELS[name], exporter, path)
+        export((ALL_MODELS | FURTHER_MODELS)[name], exporter, path)
 
 
 if __name__ == "__main__":

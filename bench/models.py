@@ -105,7 +105,17 @@ MODELS = {
         Model("bert-base", "google-bert/bert-base-uncased", "transformers"),
     ]
 }
-FURTHER_MODELS: dict[str, Model] = {}
+# No kernel was tuned on these.
+FURTHER_MODELS = {
+    model.name: model
+    for model in [
+        Model("convnext-tiny", "timm/convnext_tiny.fb_in1k", "timm"),
+        Model("densenet121", "timm/densenet121.ra_in1k", "timm"),
+        Model("mobilenetv3", "timm/mobilenetv3_large_100.ra_in1k", "timm"),
+        Model("regnety", "timm/regnety_016.tv2_in1k", "timm"),
+        Model("inception-v3", "timm/inception_v3.tv_in1k", "timm"),
+    ]
+}
 # The steady state and the tests run these too.
 ALL_MODELS = MODELS | {
     "vit-b16": Model("vit-b16", "google/vit-base-patch16-224", "transformers-image")

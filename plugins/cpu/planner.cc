@@ -15,6 +15,13 @@ Tensor Planner::Packed(const sdk::Node& node) {
   return Pack(pack(simd(), node, source.layout), source);
 }
 
+Scratch Planner::NewScratch(int64_t floats, size_t slot) {
+  std::optional<Tensor>& memory = scratch_[slot];
+  if (!memory || memory->shape()[1] < floats)
+    memory = New(TENON_FLOAT32, {thread_count(), sdk::RoundUp(floats, 64)});
+  return {Use<float>(memory), memory->shape()[1]};
+}
+
 Tensor Planner::Formed(const sdk::Node& node) {
   if (const void* bytes = constants_.Formed(node)) return Fixed(TENON_UINT8, {}, bytes);
   const Packer& packer = KernelFamily::Find(node)->packer;

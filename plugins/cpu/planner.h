@@ -18,6 +18,16 @@ struct Frame : sdk::Frame {
 
 double Evaluate(const sdk::Activation& function, double x);
 
+// Floats of each thread's own.
+struct Scratch {
+  float* Of(const Frame& frame, int64_t thread) const { return frame[first] + thread * stride; }
+
+  Ref<float> first;
+  int64_t stride = 0;
+};
+
+struct Product;
+
 class Planner final : public sdk::Planner {
  public:
   Planner(const Machine& machine, const Constants& constants, const sdk::Stage& stage,
@@ -25,7 +35,12 @@ class Planner final : public sdk::Planner {
       : sdk::Planner(stage, inputs, constants.pinned(), machine.pool.thread_count(),
                      /*widens=*/true),
         simd_(machine.simd),
-        constants_(constants) {}
+        constants_(constants),
+        optimizes_(machine.optimizes) {}
+
+  bool optimizes() const { return optimizes_; }
+  // By its result, each product that is left for the node that reads it to make.
+  std::map<sdk::ValueId, std::shared_ptr<Product>>& postponed() { return postponed_; }
 
   const Simd& simd() const { return simd_; }
 
@@ -42,6 +57,9 @@ class Planner final : public sdk::Planner {
   // layout.
   Tensor Pack(const Packing& packing, const Tensor& source);
   const Constants& constants() const { return constants_; }
+
+  // For one step. Steps share it, so that it stays in each thread's cache. A step may have two.
+  Scratch NewScratch(int64_t floats, size_t slot = 0);
 
   using sdk::Planner::AddStep;
   template <class Run>
@@ -66,6 +84,9 @@ class Planner final : public sdk::Planner {
  private:
   const Simd& simd_;
   const Constants& constants_;
+  bool optimizes_;
+  std::array<std::optional<Tensor>, 2> scratch_;
+  std::map<sdk::ValueId, std::shared_ptr<Product>> postponed_;
 };
 
 }  // namespace tenon::cpu

@@ -21,7 +21,7 @@ def operands(queries, keys, depth=21, width=70):
 
 
 @pytest.mark.parametrize("queries", [1, 4, 5, 49, 100])
-@pytest.mark.parametrize("keys", [1, 17, 256, 257, 700])
+@pytest.mark.parametrize("keys", [1, 17, 512, 513, 1100])
 def test_sizes(queries, keys):
     inputs = operands(queries, keys)
     check(BODY, inputs)
@@ -33,9 +33,9 @@ def test_sizes(queries, keys):
 
 @pytest.mark.parametrize("queries", [4, 9])
 def test_masked_chunks_and_rows(queries):
-    inputs = operands(queries, 600)
+    inputs = operands(queries, 1100)
     mask = inputs["mask"]
-    mask[0, :500] = mask[1, 10:] = mask[2] = -np.inf
+    mask[0, :900] = mask[1, 10:] = mask[2] = -np.inf
     mask[3, 300] = np.nan
     proto = model(BODY, inputs)
     (y,) = session(proto).run(None, inputs)

@@ -313,3 +313,25 @@ def test_whole_vectors_of_floats_saturate_to_int64():
     expected = [0, 2**63 - 1, -(2**63), 2**63 - 1, -(2**63), -2, 2**62] * 9
     for isa in ISAS:
         assert run("y = Cast<to=7>(x)", {"x": x}, options={"cpu.isa": isa}).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_convolution_before_a_depthwise_one(seed):
+    random = np.random.default_rng(seed)
+    window, dilations, kernel, size = random_window(random, rank=2)
+    inputs, channels = int(random.choice([3, 24, 200])), int(random.choice([5, 64, 150, 330]))
+    first = "pads=[1, 1, 1, 1], strides=[1, 2]" if seed % 3 == 0 else "group=1"
+    body = f"""c = Conv<{first}>(x, w, b) s = Sigmoid(c) a = Mul(c, s)
+               d = Conv<{window}{dilations}, group={channels}>(a, v, b) y = Tanh(d)"""
+    taps = [3, 3] if seed % 3 == 0 else [1, 1]
+    constants = {
+        "w": rnd(channels, inputs, *taps) / inputs,
+        "v": rnd(channels, 1, *kernel) / 4,
+        "b": rnd(channels),
+    }
+    check(
+        body,
+        {"x": rnd(1 + seed % 2, inputs, size[0] * (1 + seed % 5), 2 * size[1])},
+        "y",
+        constants,
+    )

@@ -15,7 +15,7 @@ namespace tenon::cpu {
 namespace {
 
 constexpr int64_t kBlockRows = 48;
-constexpr int64_t kMaxChunk = 256;
+constexpr int64_t kMaxChunk = 512;
 // Up to this many queries read the keys and values where they lie.
 constexpr int64_t kFewQueries = 4;
 constexpr int64_t kPadding = 32;
@@ -47,7 +47,7 @@ struct AttentionStep {
 
   void operator()(const Frame& frame) const {
     frame.pool.For(head_count * parts, [&](int64_t index, int64_t thread) {
-      const Task task{frame, frame[scratch] + thread * scratch_size, index / parts,
+      const Task task{frame, scratch.Of(frame, thread), index / parts,
                       queries * (index % parts) / parts, queries * (index % parts + 1) / parts};
       float* const tops = task.memory + tops_at;
       float* const totals = task.memory + totals_at;
@@ -62,8 +62,8 @@ struct AttentionStep {
         const Matrix values{value.Row(frame, task.head, chunk.first), value.row_stride, keys.rows,
                             width};
         if (queries > kFewQueries) Pack(task, chunk, keys, values);
-        for (int64_t row = task.first; row < task.end; row += block_rows)
-          Attend(task, chunk, keys, values, row, std::min(block_rows, task.end - row));
+        for (int64_t row = task.first; row < task.end; row += kBlockRows)
+          Attend(task, chunk, keys, values, row, std::min(kBlockRows, task.end - row));
       }
     });
   }
@@ -89,7 +89,8 @@ struct AttentionStep {
                              operand.columns,
                              c,
                              c_stride,
-                             {.residual = resumes ? c : nullptr}},
+                             {.residual = resumes ? c : nullptr},
+                             /*is_cached=*/true},
                             0,
                             operand.columns,
                             task.memory + staged_at};
@@ -158,7 +159,7 @@ struct AttentionStep {
   int64_t head_count;
   int64_t parts;  // Of each head's queries, so that the threads get equal shares.
   int64_t queries;
-  int64_t block_rows;
+
   int64_t depth;
   int64_t width;
   float cap;
@@ -172,8 +173,7 @@ struct AttentionStep {
   sdk::HeadMatrices sinks;
   sdk::HeadMatrices output;
   // Each thread's scratch starts with the packed keys.
-  Ref<float> scratch;
-  int64_t scratch_size;
+  Scratch scratch;
   int64_t values_at;
   int64_t queries_at;
   int64_t scores_at;
@@ -200,7 +200,7 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
   AttentionStep step{.match = match,
                      .head_count = sdk::ElementCount(sdk::Dims(shape).first(rank - 2)),
                      .queries = shape[rank - 2],
-                     .block_rows = Knob("X_Q", kBlockRows),
+
                      .depth = queries.shape().back(),
                      .width = shape.back(),
                      .cap = limits.cap};
@@ -210,9 +210,8 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
                step.queries);
   step.staged = simd.staged && simd.staged->prepares_quickly ? &*simd.staged : nullptr;
   step.tiling = step.staged != nullptr ? step.staged->tiling : simd.gemm;
-  const int64_t chunk =
-      sdk::RoundUp(sdk::DivideUp(key_count, sdk::DivideUp(key_count, Knob("X_K", kMaxChunk))),
-                   simd.gemm.panel_width);
+  const int64_t chunk = sdk::RoundUp(sdk::DivideUp(key_count, sdk::DivideUp(key_count, kMaxChunk)),
+                                     simd.gemm.panel_width);
   for (int64_t first = 0; first < key_count; first += chunk) {
     const int64_t count = std::min(chunk, key_count - first);
     step.chunks.push_back(
@@ -238,8 +237,9 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
   if (mask) step.mask = {planner, per_head(*mask, step.queries, key_count)};
   if (limits.sinks) step.sinks = {planner, per_head(*limits.sinks, step.queries, 1)};
 
+  int64_t size = 0;
   const auto reserve = [&](int64_t floats) {
-    return std::exchange(step.scratch_size, step.scratch_size + sdk::RoundUp(floats, kPadding));
+    return std::exchange(size, size + sdk::RoundUp(floats, kPadding));
   };
   step.score_stride = sdk::RoundUp(chunk, kPadding) + kPadding / 2;
   reserve(step.depth * sdk::RoundUp(chunk, kPadding));
@@ -249,7 +249,7 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
   step.tops_at = reserve(step.queries);
   step.totals_at = reserve(step.queries);
   step.staged_at = reserve(step.staged != nullptr ? (kBlockRows + 2) * step.staged->row_size : 0);
-  step.scratch = planner.Use<float>(planner.New(TENON_FLOAT32, {threads, step.scratch_size}));
+  step.scratch = planner.NewScratch(size);
   planner.AddStep(std::move(step));
   return result;
 }

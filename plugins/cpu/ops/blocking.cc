@@ -17,10 +17,10 @@ constexpr int64_t kOwnRows = 48;
 }  // namespace
 
 Blocking::Blocking(const Tiling& tiling, int64_t batch, int64_t rows, int64_t columns,
-                   int64_t depth, int64_t threads, const StagedMethod* staged)
+                   int64_t depth, int64_t threads, bool may_own_rows, const StagedMethod* staged)
     : rows_{rows, tiling.tile_rows, sdk::DivideUp(rows, kMaxBlockRows)},
       columns_{columns, tiling.panel_width} {
-  const bool owns_rows = batch == 1 && rows >= Knob("X_R", kOwnRows) * threads;
+  const bool owns_rows = may_own_rows && batch == 1 && rows >= kOwnRows * threads;
   by_rows_ = owns_rows || rows >= columns;
   if (owns_rows) rows_.parts = sdk::RoundUp(rows_.parts, threads);
   if (staged != nullptr && (owns_rows || columns % (staged->block_width * threads) == 0))

@@ -16,9 +16,10 @@ inline constexpr int64_t kMaxBlockColumns = 256;
 // A grid of blocks over C, in whole tiles and panels.
 class Blocking {
  public:
-  // `depth` is in float multiplications for each element.
+  // `depth` is in float multiplications for each element. `may_own_rows` if each thread can afford
+  // to read all of B.
   Blocking(const Tiling& tiling, int64_t batch, int64_t rows, int64_t columns, int64_t depth,
-           int64_t threads, const StagedMethod* staged = nullptr);
+           int64_t threads, bool may_own_rows, const StagedMethod* staged = nullptr);
 
   int64_t count() const { return rows_.parts * columns_.parts; }
   int64_t MostRows() const { return sdk::DivideUp(rows_.Units(), rows_.parts) * rows_.unit; }

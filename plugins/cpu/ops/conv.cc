@@ -2,7 +2,7 @@
 #include "plugins/cpu/ops/fused.h"
 #include "plugins/cpu/ops/matmul.h"
 #include "plugins/cpu/ops/product.h"
-#include "plugins/cpu/ops/sliding.h"
+#include "plugins/cpu/ops/separable.h"
 #include "plugins/cpu/ops/staged_weights.h"
 #include "plugins/cpu/ops/window_rows.h"
 #include "plugins/cpu/ops/winograd.h"
@@ -72,6 +72,15 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
     return;
   }
   const Tensor weights = transformed ? *transformed : planner.Packed(node);
+  const sdk::Shape& shape = planner.Info(match.output).shape;
+  const auto new_result = [&] {
+    planner.Set(match.output, planner.New(TENON_FLOAT32, shape, sdk::ChannelsLast(shape.size())));
+    return planner.Raw(match.output);
+  };
+  if (auto first = planner.postponed().extract(node.inputs[0])) {
+    return PlanSeparable(planner, *first.mapped(),
+                         {planner, node, WindowOp::kConvolve, new_result(), weights, epilogue});
+  }
   if (IsDepthwise(node, call[1].shape)) {
     planner.Set(match.output, PlanSliding(planner, node, planner.Input(node, 0),
                                           WindowOp::kConvolve, weights, epilogue));
@@ -81,15 +90,19 @@ void PlanConv(Planner& planner, const sdk::EpilogueMatch& match) {
   const std::vector<sdk::WindowAxis> window = sdk::WindowOf(call);
   const int64_t groups = sdk::ConvGroups(node);
   const Tensor x = PaddedInput(planner, planner.Input(node, 0), window, planner.Scalar(0));
-  const Tensor y =
-      planner.New(TENON_FLOAT32, planner.Info(match.output).shape, sdk::ChannelsLast(x.rank()));
-  PlanProduct(planner, {.a = x.With(WindowRows(x.layout, window, groups)),
-                        .row_rank = 1 + window.size(),
-                        .b = weights,
-                        .c = y.With(GroupResults(y.shape(), groups)),
-                        .epilogue = epilogue,
-                        .is_staged = transformed.has_value()});
-  planner.Set(match.output, y);
+  Product product{.a = x.With(WindowRows(x.layout, window, groups)),
+                  .row_rank = 1 + window.size(),
+                  .b = weights,
+                  .c = {.layout = GroupResults(shape, groups)},
+                  .epilogue = epilogue,
+                  .is_staged = transformed.has_value()};
+  if (planner.optimizes() && groups == 1 && !epilogue.residual &&
+      FeedsDepthwise(planner, match.output)) {
+    planner.postponed()[match.output] = std::make_shared<Product>(product);
+    return;
+  }
+  product.c = new_result().With(product.c.layout);
+  PlanProduct(planner, product);
 }
 
 }  // namespace tenon::cpu

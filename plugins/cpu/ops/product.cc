@@ -20,47 +20,32 @@ struct ProductStep {
       each.rows = -1;
     frame.pool.For(batch * blocking.count(), [&](int64_t task, int64_t thread) {
       const int64_t item = task / blocking.count();
-      const auto [row, row_end, column, column_end] = blocking.Block(task % blocking.count());
-      const RowOffsets offsets(rows, row, row_end);
-      const int64_t element = c_batch.OffsetOf(item) + row * c_stride + column;
-      StagedBlock block{{.a = frame[a] + a_batch.OffsetOf(item),
-                         .row_offsets = offsets.get(),
-                         .slices = slices,
-                         .b = frame[b] + b_batch.OffsetOf(item),
-                         .columns = column_end - column,
-                         .c = frame[c] + element,
-                         .c_stride = c_stride,
-                         .epilogue = epilogue.In(frame).At(element % c_stride, element)},
-                        column,
-                        columns};
-      if (scratch_size == 0) {
-        block.b += column * block.depth();
-        return frame.simd.gemm.multiply(block);
-      }
-      block.scratch = frame[scratch] + thread * scratch_size;
-      const int64_t id = row * batch + item;
-      block.is_staged = slices.size() == 1 && thread < std::ssize(staged) &&
-                        std::exchange(staged[thread].rows, id) == id;
-      MultiplyStaged(frame.simd, block);
+      const std::array<int64_t, 4> edges = blocking.Block(task % blocking.count());
+      const int64_t element = c_batch.OffsetOf(item) + edges[0] * c_stride + edges[2];
+      const int64_t id = edges[0] * batch + item;
+      product.Multiply(frame, thread, item, edges,
+                       {frame[c] + element, c_stride,
+                        product.epilogue.In(frame).At(element % c_stride, element)},
+                       product.slices.size() == 1 && thread < std::ssize(staged) &&
+                           std::exchange(staged[thread].rows, id) == id);
     });
   }
 
+  ProductRefs product;
   int64_t batch;
-  int64_t columns;
-  std::vector<DepthSlice> slices;
   Blocking blocking;
-  sdk::Layout rows;
-  sdk::Layout a_batch;
-  sdk::Layout b_batch;
   sdk::Layout c_batch;
   int64_t c_stride;
-  Ref<const float> a;
-  Ref<const float> b;
   Ref<float> c;
-  EpilogueRefs epilogue;
-  Ref<float> scratch;  // Only for a staged method.
-  int64_t scratch_size = 0;
 };
+
+const Tiling& TilingOf(const Simd& simd, const Product& product) {
+  return product.is_staged ? simd.staged->tiling : simd.gemm;
+}
+
+sdk::Layout DepthOf(const Product& product) {
+  return product.a.layout.SelectRange(product.b.rank() + product.row_rank, product.a.rank());
+}
 
 }  // namespace
 
@@ -83,46 +68,55 @@ std::vector<DepthSlice> SliceDepth(const Tiling& gemm, sdk::Layout depth) {
   return slices;
 }
 
-void MultiplyStaged(const Simd& simd, const StagedBlock& block) {
-  simd.staged->multiply(block);
-  const sdk::Activation& function = block.epilogue.activation;
-  if (function.kind == sdk::Unary::kIdentity || function.kind == sdk::Unary::kClamp) return;
-  const int64_t rows = std::ssize(block.row_offsets);
-  const int64_t runs = block.columns == block.c_stride ? 1 : rows;
-  for (float* c = block.c; c != block.c + runs * block.c_stride; c += block.c_stride)
-    simd.elementwise.unary(function, c, c, rows / runs * block.columns);
+ProductRefs::ProductRefs(Planner& planner, const Product& product, int64_t most_rows)
+    : columns(product.c.shape().back()),
+      slices(SliceDepth(TilingOf(planner.simd(), product), DepthOf(product))),
+      rows(Compact(
+          product.a.layout.SelectRange(product.b.rank(), product.b.rank() + product.row_rank))),
+      a_batch(Compact(product.a.layout.SelectRange(0, product.b.rank()))),
+      b_batch(Compact(product.b.layout)),
+      a(planner.Use<const float>(product.a)),
+      b(planner.Use<const float>(product.b)),
+      epilogue(planner, product.epilogue) {
+  if (product.is_staged)
+    scratch = planner.NewScratch((most_rows + 2) * planner.simd().staged->row_size);
+}
+
+void ProductRefs::Multiply(const Frame& frame, int64_t thread, int64_t item,
+                           std::array<int64_t, 4> edges, const Result& result,
+                           bool is_staged) const {
+  const auto [row, row_end, column, column_end] = edges;
+  const RowOffsets offsets(rows, row, row_end);
+  StagedBlock block{
+      {frame[a] + a_batch.OffsetOf(item), offsets.get(), slices, frame[b] + b_batch.OffsetOf(item),
+       column_end - column, result.c, result.stride, result.epilogue},
+      column,
+      columns,
+      scratch.Of(frame, thread),
+      is_staged};
+  if (block.scratch == nullptr) {
+    block.b += column * block.depth();
+    return frame.simd.gemm.multiply(block);
+  }
+  frame.simd.staged->multiply(block);
+  frame.simd.gemm.activate(block);
 }
 
 void PlanProduct(Planner& planner, const Product& product) {
   const Simd& simd = planner.simd();
-  const Tiling& tiling = product.is_staged ? simd.staged->tiling : simd.gemm;
-  const sdk::Layout& a = product.a.layout;
   const sdk::Layout& c = product.c.layout;
   const size_t batch_rank = product.b.rank();
-  const size_t depth_axis = batch_rank + product.row_rank;
-  const sdk::Layout depth = a.SelectRange(depth_axis, a.rank());
   const int64_t batch = sdk::ElementCount(product.b.shape());
-  ProductStep step{.batch = batch,
-                   .columns = c.shape.back(),
-                   .slices = SliceDepth(tiling, depth),
-                   .blocking = Blocking(tiling, batch, c.shape[batch_rank], c.shape.back(),
-                                        sdk::ElementCount(depth.shape), planner.thread_count(),
-                                        product.is_staged ? &*simd.staged : nullptr),
-                   .rows = Compact(a.SelectRange(batch_rank, depth_axis)),
-                   .a_batch = Compact(a.SelectRange(0, batch_rank)),
-                   .b_batch = Compact(product.b.layout),
-                   .c_batch = Compact(c.SelectRange(0, batch_rank)),
-                   .c_stride = c.strides[batch_rank],
-                   .a = planner.Use<const float>(product.a),
-                   .b = planner.Use<const float>(product.b),
-                   .c = planner.Use<float>(product.c),
-                   .epilogue = EpilogueRefs(planner, product.epilogue)};
-  if (product.is_staged) {
-    step.scratch_size = (step.blocking.MostRows() + 2) * simd.staged->row_size;
-    step.scratch =
-        planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
-  }
-  planner.AddStep(std::move(step));
+  const Blocking blocking(TilingOf(simd, product), batch, c.shape[batch_rank], c.shape.back(),
+                          sdk::ElementCount(DepthOf(product).shape), planner.thread_count(),
+                          /*may_own_rows=*/product.is_staged,
+                          product.is_staged ? &*simd.staged : nullptr);
+  planner.AddStep(ProductStep{{planner, product, blocking.MostRows()},
+                              batch,
+                              blocking,
+                              Compact(c.SelectRange(0, batch_rank)),
+                              c.strides[batch_rank],
+                              planner.Use<float>(product.c)});
 }
 
 }  // namespace tenon::cpu

@@ -21,8 +21,30 @@ struct Product {
 
 void PlanProduct(Planner& planner, const Product& product);
 
-// The session's staged method, with all of the epilogue.
-void MultiplyStaged(const Simd& simd, const StagedBlock& block);
+// A product's operands as a step holds them.
+struct ProductRefs {
+  struct Result {
+    float* c;
+    int64_t stride;
+    Epilogue epilogue;
+  };
+
+  ProductRefs(Planner& planner, const Product& product, int64_t most_rows);
+
+  // `edges` are as Blocking gives them. See StagedBlock for `is_staged`.
+  void Multiply(const Frame& frame, int64_t thread, int64_t item, std::array<int64_t, 4> edges,
+                const Result& result, bool is_staged = false) const;
+
+  int64_t columns;
+  std::vector<DepthSlice> slices;
+  sdk::Layout rows;
+  sdk::Layout a_batch;
+  sdk::Layout b_batch;
+  Ref<const float> a;
+  Ref<const float> b;
+  EpilogueRefs epilogue;
+  Scratch scratch;  // Only for a staged method.
+};
 
 // Cuts up the depth axes of A.
 std::vector<DepthSlice> SliceDepth(const Tiling& gemm, sdk::Layout depth);

@@ -21,6 +21,14 @@ constexpr int64_t kCacheLineFloats = 16;
 
 int64_t PointCount(const WinogradMethod& method) { return (method.tile + 2) * (method.tile + 2); }
 
+bool FollowsRelu(const sdk::Graph& graph, const sdk::Node& node) {
+  constexpr int64_t kReach = 16;
+  const std::span earlier(&node - std::min<int64_t>(&node - graph.nodes.data(), kReach), &node);
+  return std::ranges::any_of(earlier, [&](const sdk::Node& other) {
+    return other.Is("Relu") && other.outputs[0] == node.inputs[0];
+  });
+}
+
 // Larger tiles save more multiplications, but their weights are larger too, and must be used by
 // enough tiles to repay fetching them. The choice cannot wait for a run's shapes, so it goes by
 // what the model declares, or else by the channels, which grow as images shrink.
@@ -34,11 +42,7 @@ const WinogradMethod* ChooseMethod(const Simd& simd, const sdk::Graph& graph,
     return nullptr;
   }
   // After a Relu, a staged product is mostly zeros, and beats fetching four times its weights.
-  const auto rectifies = [&](const sdk::Node& other) {
-    return other.Is("Relu") && other.outputs[0] == node.inputs[0];
-  };
-  if (simd.staged && weights[0] * weights[1] >= 256 * 256 &&
-      std::ranges::any_of(graph.nodes, rectifies))
+  if (simd.staged && weights[0] * weights[1] >= 256 * 256 && FollowsRelu(graph, node))
     return nullptr;
   // A staged product matches the small tiles, on weights of half the size.
   const WinogradMethod* const small = simd.staged ? nullptr : &simd.winograd.small;
@@ -69,7 +73,7 @@ struct WinogradStep {
       const int64_t part = task / blocks;
       const int64_t first = tiles * block / blocks;
       const int64_t count = tiles * (block + 1) / blocks - first;
-      float* const zeros = frame[scratch] + thread * scratch_size;
+      float* const zeros = scratch.Of(frame, thread);
       float* const inputs = zeros + point_stride;
       float* const products = inputs + kMaxBlockTiles * input_stride;
       std::fill_n(zeros, channels, 0);
@@ -159,8 +163,7 @@ struct WinogradStep {
   Ref<float> y;
   EpilogueRefs epilogue;
   // Each thread's scratch holds a pixel of zeros, the transformed tiles, and their products.
-  Ref<float> scratch;
-  int64_t scratch_size;
+  Scratch scratch;
   int64_t point_stride;
   int64_t input_stride;
   int64_t product_stride;
@@ -229,10 +232,8 @@ Tensor PlanWinograd(Planner& planner, const sdk::Node& node, const Tensor& weigh
   step.point_stride = spread(step.channels);
   step.input_stride = spread(PointCount(step.method) * step.point_stride);
   step.product_stride = spread(PointCount(step.method) * kChunk);
-  step.scratch_size =
-      step.point_stride + kMaxBlockTiles * (step.input_stride + step.product_stride);
-  step.scratch =
-      planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
+  step.scratch = planner.NewScratch(step.point_stride +
+                                    kMaxBlockTiles * (step.input_stride + step.product_stride));
   planner.AddStep(std::move(step));
   return y;
 }

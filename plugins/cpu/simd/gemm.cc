@@ -134,6 +134,11 @@ const Kernel* KernelsFor(size_t columns, std::index_sequence<kIndex...> /*all*/)
   return kKernels + ((columns - 1) / kLanes * 2 + (columns % kLanes != 0 ? 1 : 0)) * kTileRows;
 }
 
+void Activate(const GemmBlock& block) {
+  FinishActivation(block.epilogue, block.c, std::ssize(block.row_offsets), block.columns,
+                   block.c_stride);
+}
+
 // All rows go through one slice of one panel while it stays in the first-level cache.
 void Multiply(const GemmBlock& block) {
   // Rows are shared out evenly, because a tile of one or two rows cannot keep the multipliers busy.
@@ -151,7 +156,9 @@ void Multiply(const GemmBlock& block) {
   Panel panel{.a = block.a,
               .row_offsets = block.row_offsets.data(),
               .c_stride = block.c_stride,
-              .ahead_step = std::min(sdk::DivideUp(kBytesPerPrefetch, tiles), kCacheLine)};
+              .ahead_step = block.is_cached
+                                ? 0
+                                : std::min(sdk::DivideUp(kBytesPerPrefetch, tiles), kCacheLine)};
   for (const DepthSlice& slice : block.slices) {
     const bool is_last = &slice == &block.slices.back();
     panel.runs = slice.runs;
@@ -162,7 +169,7 @@ void Multiply(const GemmBlock& block) {
                               ? panel_at(column + kPanelWidth, slice.begin)
                           : is_last ? panel_at(column, depth)
                                     : panel_at(0, slice.begin + slice.depth);
-      panel.ahead = reinterpret_cast<const char*>(next);
+      panel.ahead = reinterpret_cast<const char*>(block.is_cached ? block.b : next);
       panel.b = panel_at(column, slice.begin);
       panel.c = block.c + column;
       panel.last_lanes = (columns - 1) % kLanes + 1;
@@ -173,16 +180,12 @@ void Multiply(const GemmBlock& block) {
       kernels[height - 1](panel, rows_of_taller, rows);
     }
   }
-  if (block.columns == block.c_stride) {
-    FinishActivation(block.epilogue, block.c, rows * block.columns);
-    return;
-  }
-  for (int64_t row = 0; row < rows; ++row) {
-    FinishActivation(block.epilogue, block.c + row * block.c_stride, block.columns);
-  }
+  Activate(block);
 }
 
-GemmFunctions GemmTable() { return {{kLanes, kTileRows, kPanelWidth, kSliceDepth}, Multiply}; }
+GemmFunctions GemmTable() {
+  return {{kLanes, kTileRows, kPanelWidth, kSliceDepth}, Multiply, Activate};
+}
 
 }  // namespace
 

@@ -45,11 +45,6 @@ struct DepthSlice {
   std::vector<DepthRun> runs;
 };
 
-inline int64_t Knob(const char* n, int64_t d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
-
 // One slice of a block of A, and the block of C, should stay in the second-level cache together.
 inline constexpr int64_t kMaxBlockRows = 144;
 
@@ -65,6 +60,8 @@ struct GemmBlock {
   float* c;
   int64_t c_stride;
   Epilogue epilogue;
+  bool is_cached =
+      false;  // B was just made. What follows it may be another thread's, so is not fetched.
 };
 
 struct Tiling {
@@ -76,6 +73,7 @@ struct Tiling {
 
 struct GemmFunctions : Tiling {
   void (*multiply)(const GemmBlock& block);
+  void (*activate)(const GemmBlock& block);  // What a staged method leaves undone.
 };
 
 // Its `b` is a whole prepared matrix, and the activation is left to the caller unless it is a
@@ -160,7 +158,8 @@ struct OuterTaps {
 // One output row of a channels-last pool or depthwise convolution.
 struct WindowRow {
   WindowOp op;
-  int64_t channels;
+  int64_t channels;      // Those that the input has.
+  int64_t all_channels;  // Of the weights and the output.
   sdk::WindowAxis width;
   OuterTaps depth;
   OuterTaps height;

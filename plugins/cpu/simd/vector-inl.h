@@ -197,6 +197,13 @@ HWY_INLINE void FinishActivation(const Epilogue& epilogue, float* result, int64_
   Unary(epilogue.activation, result, result, count);
 }
 
+HWY_INLINE void FinishActivation(const Epilogue& epilogue, float* result, int64_t rows,
+                                 int64_t columns, int64_t stride) {
+  if (columns == stride) return FinishActivation(epilogue, result, rows * columns);
+  for (int64_t row = 0; row < rows; ++row)
+    FinishActivation(epilogue, result + row * stride, columns);
+}
+
 }  // namespace tenon::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -40,7 +40,7 @@ struct Pixels {
 template <class Storage, WindowOp kOp, int kPixels, int kVectors, class Access>
 HWY_INLINE void SlideTile(const WindowRow& row, const Pixels& pixels, int64_t channel,
                           Access access) {
-  const int64_t channels = row.channels;
+  const int64_t channels = row.all_channels;
   Vector sums[kPixels][kVectors];
   const auto for_sums = [&](const auto& body) {
     HWY_UNROLL(4)
@@ -54,10 +54,10 @@ HWY_INLINE void SlideTile(const WindowRow& row, const Pixels& pixels, int64_t ch
     sum = Splat(kOp == WindowOp::kMax ? -kInfinity : 0);
   });
 
-  const int64_t pixel_step = row.width.stride * channels;
-  const int64_t tap_step = row.width.dilation * channels;
+  const int64_t pixel_step = row.width.stride * row.channels;
+  const int64_t tap_step = row.width.dilation * row.channels;
   const int64_t input_start =
-      row.width.Start(pixels.first) * channels + pixels.first_tap * tap_step + channel;
+      row.width.Start(pixels.first) * row.channels + pixels.first_tap * tap_step + channel;
   const int64_t weight_start = pixels.first_tap * channels + channel;
   for (int64_t z = 0; z < row.depth.count; ++z) {
     for (int64_t y = 0; y < row.height.count; ++y) {
@@ -133,11 +133,11 @@ template <class Storage, int kKernel, int kStride, bool kClips>
 HWY_NOINLINE HWY_FLATTEN void ConvolveStrip(const WindowRow& given, int64_t first) {
   constexpr int kReach = (kStripPixels - 1) * kStride + kKernel;
   const WindowRow row = given;  // A copy cannot alias the stores.
-  const int64_t channels = row.channels;
+  const int64_t channels = row.all_channels;
   const int64_t start = row.width.Start(first);
   const int64_t low = -start;
   const int64_t high = row.width.input - start;
-  ForVectors(channels, [&](int64_t channel, auto access) {
+  ForVectors(row.channels, [&](int64_t channel, auto access) {
     Vector sums[kStripPixels];
     const auto for_sums = [&](const auto& body) {
       HWY_UNROLL(8)
@@ -151,9 +151,9 @@ HWY_NOINLINE HWY_FLATTEN void ConvolveStrip(const WindowRow& given, int64_t firs
         weights[tap] =
             access.Load(row.weights + y * row.height.weight_step + tap * channels + channel);
       }
-      int64_t at = y * row.height.input_step + start * channels + channel;
+      int64_t at = y * row.height.input_step + start * row.channels + channel;
       HWY_UNROLL(20)
-      for (int x = 0; x < kReach; ++x, at += channels) {
+      for (int x = 0; x < kReach; ++x, at += row.channels) {
         if (kClips && (x < low || x >= high)) continue;
         const Vector value = Storage::Load(row, at, access);
         HWY_UNROLL(8)
@@ -203,8 +203,8 @@ void Slide(const WindowRow& row) {
     Convolve<Bytes>(row);
   } else if (row.op == WindowOp::kConvolve) {
     Convolve<Floats>(row);
-    FinishActivation(row.epilogue, static_cast<float*>(row.output),
-                     row.width.output * row.channels);
+    FinishActivation(row.epilogue, static_cast<float*>(row.output), row.width.output, row.channels,
+                     row.all_channels);
   } else if (row.op == WindowOp::kMax) {
     SlideRow<Floats, WindowOp::kMax>(row);
   } else {

@@ -85,7 +85,7 @@ struct NBitsStep {
     const int64_t depth = g.size.blocks * g.size.block;
     frame.pool.For(blocking.count(), [&](int64_t task, int64_t thread) {
       const auto [row, row_end, first, end] = blocking.Block(task);
-      float* const sums = frame[scratch] + thread * scratch_size;
+      float* const sums = scratch.Of(frame, thread);
       for (int64_t column = first; column < end; column += g.width) {
         CodePanel panel = g.panel;
         panel.data = frame[b] + column / g.width * g.PanelSize();
@@ -120,7 +120,8 @@ struct NBitsStep {
                           columns,
                           sums,
                           g.width,
-                          {.residual = &slice != slices.data() ? sums : nullptr}});
+                          {.residual = &slice != slices.data() ? sums : nullptr},
+                          /*is_cached=*/true});
       panel.data += panel.blocks * panel.block_size;
     }
   }
@@ -135,8 +136,7 @@ struct NBitsStep {
   Ref<const float> numbers;
   Ref<const float> b;
   Ref<float> c;
-  Ref<float> scratch;
-  int64_t scratch_size;
+  Scratch scratch;
 };
 
 void QuantizeRows(Planner& planner, const Tensor& a, NBitsStep& step) {
@@ -198,26 +198,27 @@ void PlanNBits(Planner& planner, const sdk::EpilogueMatch& match) {
     epilogue.bias = planner.Dense(
         epilogue.bias ? planner.Combine(sdk::Binary::kAdd, *bias, *epilogue.bias) : *bias);
   }
+  const bool quantizes =
+      node.Int("accuracy_level", 0) == 4 && simd.integer.multiply_codes != nullptr;
   NBitsStep step{g,
-                 Blocking(simd.gemm, 1, rows, g.size.columns, depth, planner.thread_count()),
+                 Blocking(simd.gemm, 1, rows, g.size.columns, depth, planner.thread_count(),
+                          /*may_own_rows=*/quantizes),
                  {{rows}, {depth}},
                  EpilogueRefs(planner, epilogue)};
-  const int64_t slice_depth = sdk::RoundUp(Knob("X_N", kSliceDepth), g.size.block);
+  const int64_t slice_depth = sdk::RoundUp(kSliceDepth, g.size.block);
   for (int64_t k = 0; k < depth; k += slice_depth) {
     const int64_t length = std::min(slice_depth, depth - k);
     step.slices.push_back({0, length, {{k, length}}});
   }
   const Tensor a = planner.Reshape(planner.Input(node, 0), {rows, g.size.depth});
-  if (node.Int("accuracy_level", 0) == 4 && simd.integer.multiply_codes != nullptr) {
+  if (quantizes) {
     QuantizeRows(planner, a, step);
   } else {
     step.a = planner.Use<const float>(PaddedRows(planner, a, depth));
   }
   step.b = planner.Use<const float>(planner.Formed(node));
   step.c = planner.Use<float>(y);
-  step.scratch_size = (step.blocking.MostRows() + slice_depth) * g.width;
-  step.scratch =
-      planner.Use<float>(planner.New(TENON_FLOAT32, {planner.thread_count(), step.scratch_size}));
+  step.scratch = planner.NewScratch((step.blocking.MostRows() + slice_depth) * g.width);
   planner.AddStep(std::move(step));
   planner.Set(match.output, y);
 }

@@ -213,31 +213,32 @@ void PlanIntegerProduct(Planner& planner, const IntegerProduct& product) {
   for (int64_t k = 0; k < depth; k += product.run)
     runs.push_back({depth_axes.OffsetOf(k), product.run});
   const int64_t channels = (product.is_grouped ? shape[0] : 1) * shape[2];
-  planner.AddStep(IntegerStep{
-      shape[0],
-      shape[2],
-      depth,
-      PanelSize(tiling.panel_width, depth, product.run),
-      Blocking(tiling, shape[0], shape[1], shape[2], depth / 4 + 4, planner.thread_count()),
-      std::move(runs),
-      Compact(a.SelectRange(product.batch.rank(), depth_axis)),
-      Compact(a.SelectRange(0, product.batch.rank())),
-      product.batch,
-      product.c.layout.strides,
-      product.c.type,
-      product.a_type == TENON_INT8 ? 128 : 0,
-      product.b_type == TENON_UINT8 ? 128 : 0,
-      product.is_grouped,
-      product.has_relu,
-      planner.Use<const uint8_t>(product.a),
-      planner.Use<const int32_t>(product.b),
-      planner.Use<std::byte>(product.c),
-      {planner, product.a_zero, depth_axis == 0 ? 1 : a.shape[depth_axis - 1]},
-      {planner, product.b_zero, channels},
-      {planner, product.offsets, channels},
-      {planner, product.scales, channels},
-      {planner, product.biases, channels},
-      {planner, product.c_zero, 1}});
+  planner.AddStep(
+      IntegerStep{shape[0],
+                  shape[2],
+                  depth,
+                  PanelSize(tiling.panel_width, depth, product.run),
+                  Blocking(tiling, shape[0], shape[1], shape[2], depth / 4 + 4,
+                           planner.thread_count(), /*may_own_rows=*/true),
+                  std::move(runs),
+                  Compact(a.SelectRange(product.batch.rank(), depth_axis)),
+                  Compact(a.SelectRange(0, product.batch.rank())),
+                  product.batch,
+                  product.c.layout.strides,
+                  product.c.type,
+                  product.a_type == TENON_INT8 ? 128 : 0,
+                  product.b_type == TENON_UINT8 ? 128 : 0,
+                  product.is_grouped,
+                  product.has_relu,
+                  planner.Use<const uint8_t>(product.a),
+                  planner.Use<const int32_t>(product.b),
+                  planner.Use<std::byte>(product.c),
+                  {planner, product.a_zero, depth_axis == 0 ? 1 : a.shape[depth_axis - 1]},
+                  {planner, product.b_zero, channels},
+                  {planner, product.offsets, channels},
+                  {planner, product.scales, channels},
+                  {planner, product.biases, channels},
+                  {planner, product.c_zero, 1}});
 }
 
 }  // namespace tenon::cpu

@@ -111,7 +111,10 @@ StagedMethod Bfloat16Method() {
           .row_size = kRowStride,
           .block_width = kPanelWidth,
           .prepares_quickly = true,
-          .suits = [](int64_t depth, int64_t columns) { return depth >= 16 && columns >= 16; },
+          .suits =
+              [](int64_t depth, int64_t columns) {
+                return depth >= 16 && columns >= 16 && depth * columns >= 1024;
+              },
           .size =
               [](std::span<const DepthSlice> slices, int64_t columns) {
                 return sdk::DivideUp(slices.back().begin + slices.back().depth, 2) *
