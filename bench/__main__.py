@@ -4,13 +4,18 @@ import sys
 
 import tenon
 
-from bench import breadth, roofline, startup, steady
+from bench import accuracy, breadth, calls, roofline, startup, steady
 from bench.checks import RefusedError
 from bench.models import MODELS, Sizes
 from bench.runtimes import RUNTIMES, Settings
 from bench.suites import SUITES
 
-BREADTH = {"hub": breadth.hub, "operators": breadth.each_operator}
+BREADTH = {
+    "hub": breadth.hub,
+    "operators": breadth.each_operator,
+    "calls": calls.report,
+    "accuracy": accuracy.report,
+}
 
 
 def parser_of_flags() -> argparse.ArgumentParser:

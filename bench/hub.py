@@ -1,5 +1,6 @@
 """Models as people download or export them, beyond the main benchmark's, each with its inputs."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,7 @@ class HubModel:
         """With another seed, its first input is changed."""
         feeds = self.inputs()
         name, first = next(iter(feeds.items()))
-        return feeds | {name: first + sizes.seed}
+        return feeds | {name: np.roll(first, sizes.seed * 7) + sizes.seed}
 
 
 def _normal(*shape: int) -> Any:
@@ -54,6 +55,24 @@ def _decoding(layers: int, heads: int, encoded: int = 0, width: int = 0) -> Call
     )
 
 
+VOICE = ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
+PHONEMES = "ðə sˈiːkɹət əvə ɡˈʊd dʒˈɔɪnt ɪz ɐ ʃˈɑːɹp tʃˈɪzəl."  # noqa: RUF001
+
+
+def _speech() -> Feeds:
+    """Without noise. On random phonemes, every runtime is about 1e-4 from the exact result."""
+    import huggingface_hub
+
+    settings = Path(huggingface_hub.hf_hub_download(VOICE[0], f"{VOICE[1]}.json"))
+    ids = json.loads(settings.read_text())["phoneme_id_map"]
+    spoken = [ids[symbol][0] for symbol in "_".join(f"^{PHONEMES}$")]
+    return {
+        "input": np.array([spoken]),
+        "input_lengths": np.array([len(spoken)]),
+        "scales": np.array([0, 1, 0], np.float32),
+    }
+
+
 # The first is downloaded, and ONNX Runtime's tools make the others from the float model. q4int8
 # allows its activations to be quantised too.
 MINILM_VARIANTS = ["quantized", "fp16", "q4", "q4int8", "fused"]
@@ -67,16 +86,8 @@ HUB_MODELS = {
         HubModel("t5-decoder", "google-t5/t5-small", _decoding(6, 8, 40, 512)),
         HubModel("whisper-encoder", "openai/whisper-tiny", lambda: {"sound": _normal(1, 80, 3000)}),
         HubModel("whisper-decoder", "openai/whisper-tiny", _decoding(4, 6, 1500, 384)),
-        HubModel(
-            "piper",
-            "rhasspy/piper-voices",
-            lambda: {
-                "input": _ids(60, 120),
-                "input_lengths": np.array([60]),
-                "scales": np.array([0, 1, 0], np.float32),
-            },
-            "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
-        ),
+        HubModel("wav2vec2", "facebook/wav2vec2-base-960h", lambda: {"sound": _normal(1, 48000)}),
+        HubModel("piper", VOICE[0], _speech, VOICE[1]),
         HubModel(
             "kokoro",
             "onnx-community/Kokoro-82M-v1.0-ONNX",

@@ -112,7 +112,6 @@ FURTHER_MODELS = {
         Model("convnext-tiny", "timm/convnext_tiny.fb_in1k", "timm"),
         Model("densenet121", "timm/densenet121.ra_in1k", "timm"),
         Model("mobilenetv3", "timm/mobilenetv3_large_100.ra_in1k", "timm"),
-        Model("regnety", "timm/regnety_016.tv2_in1k", "timm"),
         Model("inception-v3", "timm/inception_v3.tv_in1k", "timm"),
     ]
 }

@@ -17,5 +17,5 @@ SUITES: dict[str, dict[str, AnyModel]] = {
     "steady": ALL_MODELS
     | {name: HUB_MODELS[name] for name in ["whisper-encoder", "gpt2", "piper"]},
     "quantized": {name: HUB_MODELS[name] for name in QUANTIZED},
-    "further": {**FURTHER_MODELS},
+    "further": FURTHER_MODELS | {"wav2vec2": HUB_MODELS["wav2vec2"]},
 }

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace tenon::python {
@@ -46,9 +47,30 @@ bool TryView(nb::handle value, Array& array) {
 }
 
 nb::tuple ShapeOf(const Output& output) {
-  nb::list shape;
-  for (const int64_t size : output.shape()) shape.append(size);
-  return nb::tuple(shape);
+  auto shape = nb::steal<nb::tuple>(PyTuple_New(std::ssize(output.shape())));
+  for (Py_ssize_t axis = 0; const int64_t size : output.shape())
+    PyTuple_SET_ITEM(shape.ptr(), axis++, nb::int_(size).release().ptr());
+  return shape;
+}
+
+// Up to this size, a copy is quicker than handing the memory over.
+constexpr size_t kMostCopiedBytes = 4096;
+
+// `type` indexes kTypes.
+nb::object CopyOf(const Output& output, size_t type) {
+  static nb::handle empty;  // The GIL guards these, and they are kept for good.
+  static std::array<nb::handle, std::size(kTypes)> dtypes;
+  if (!dtypes[type]) {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    empty = nb::object(numpy.attr("empty")).release();
+    dtypes[type] = numpy.attr("dtype")(tenon_element_type_name(output.type())).release();
+  }
+  nb::object array = empty(ShapeOf(output), dtypes[type]);
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  std::ranges::copy(output.bytes(), static_cast<std::byte*>(buffer.buf));
+  PyBuffer_Release(&buffer);
+  return array;
 }
 
 nb::object StringsOf(const Output& output) {
@@ -93,13 +115,13 @@ nb::object Describe(const tenon_type* type) {
 }
 
 InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_info>& declared) {
-  arrays_.reserve(arrays.size());
   inputs_.reserve(arrays.size());
   for (const auto [key, value] : arrays) {
     std::string name;
     if (!nb::try_cast(key, name) || name.find('\0') != std::string::npos) {
       throw Error(TENON_INVALID_ARGUMENT, std::string(nb::repr(key).c_str()) + " is not a name");
     }
+    if (TryBuffer(name, value)) continue;
     Array& array = arrays_.emplace_back();
     if (nb::isinstance<Output>(value) || !TryView(value, array)) {
       const auto input = std::ranges::find(declared, name, &tenon_value_info::name);
@@ -120,6 +142,21 @@ InputViews::InputViews(const nb::dict& arrays, const std::vector<tenon_value_inf
                          std::vector<int64_t>(array.shape_ptr(), array.shape_ptr() + array.ndim()),
                          array.data());
   }
+}
+
+bool InputViews::TryBuffer(std::string& name, nb::handle value) {
+  if (std::string_view(Py_TYPE(value.ptr())->tp_name) != "numpy.ndarray") return false;
+  Buffer& buffer = buffers_.emplace_front();
+  if (PyObject_GetBuffer(value.ptr(), &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  // In the order of kTypes. An array that is not aligned has a longer format.
+  const size_t index = std::string_view("fli?edbhBHIL").find(buffer.format[0]);
+  if (index == std::string_view::npos || buffer.format[1] != '\0') return false;
+  inputs_.emplace_back(std::move(name), kTypes[index].first,
+                       std::vector<int64_t>(buffer.shape, buffer.shape + buffer.ndim), buffer.buf);
+  return true;
 }
 
 void InputViews::Donate(const nb::dict& arrays, const std::string& input,
@@ -148,6 +185,7 @@ nb::object ToPython(Output output) {
         .attr("from_bytes")(nb::bytes(output.data(), output.byte_count()),
                             tenon_element_type_name(output.type()), ShapeOf(output));
   }
+  if (output.byte_count() <= kMostCopiedBytes) return CopyOf(output, type - std::begin(kTypes));
   const std::vector<size_t> shape(output.shape().begin(), output.shape().end());
   void* const data = output.data();
   const nb::capsule owner(new Output(std::move(output)),

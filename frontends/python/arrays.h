@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <forward_list>
 #include <vector>
 
 #include "tenon/api/tenon.hpp"
@@ -24,6 +25,17 @@ class InputViews {
   const std::vector<Input>& get() const { return inputs_; }
 
  private:
+  // A third of the cost of DLPack, for NumPy's plainest arrays. False for anything else.
+  bool TryBuffer(std::string& name, nanobind::handle value);
+
+  struct Buffer : Py_buffer {
+    Buffer() : Py_buffer{} {}
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer() { PyBuffer_Release(this); }
+  };
+
+  std::forward_list<Buffer> buffers_;
   std::vector<nanobind::ndarray<nanobind::ro>> arrays_;
   std::vector<nanobind::object> converted_;
   std::vector<Input> inputs_;
@@ -35,8 +47,8 @@ nanobind::object Describe(const tenon_type* type);
 // A model's names need not be valid UTF-8.
 nanobind::object Text(const char* text);
 
-// A list, a dict, None, or an array. One of NumPy's own numeric types owns the output, without a
-// copy.
+// A list, a dict, None, or an array. A large one of NumPy's own numeric types owns the output,
+// without a copy.
 nanobind::object ToPython(Output output);
 
 }  // namespace tenon::python

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -43,12 +44,18 @@ void Create(NativeSession* self, nb::handle model, SessionOptions options,
   create(std::span(static_cast<const std::byte*>(bytes.data()), bytes.nbytes()));
 }
 
-nb::list Run(const NativeSession& self, const std::vector<std::string>& output_names,
-             const nb::dict& feeds, const std::vector<std::string>& kept,
-             const std::map<std::string, std::string>& donated) {
+using Names = std::vector<std::string>;
+
+// None converts faster than an empty container.
+nb::list Run(const NativeSession& self, std::optional<Names> wanted, const nb::dict& feeds,
+             std::optional<Names> to_keep,
+             std::optional<std::map<std::string, std::string>> donated) {
+  const Names output_names = std::move(wanted).value_or(Names{});
+  const Names kept = std::move(to_keep).value_or(Names{});
+  if (!donated) donated.emplace();
   InputViews inputs(feeds, self.inputs);
   std::map<std::string_view, nb::object> donors;
-  for (const auto& [input, output] : donated) {
+  for (const auto& [input, output] : *donated) {
     inputs.Donate(feeds, input, output);
     donors[output] = feeds[input.c_str()];
   }
@@ -166,7 +173,7 @@ void Define(nb::module_& module) {
   DefineCopies(module);
   nb::class_<NativeSession>(module, "Session")
       .def("__init__", Create, nb::arg("model"), nb::arg("options"), nb::arg("initializers"))
-      .def("run", Run)
+      .def("run", Run, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none())
       .def("upload", Upload)
       .def("inputs", [](const NativeSession& self) { return DescribeAll(self.inputs); })
       .def("outputs", [](const NativeSession& self) { return DescribeAll(self.outputs); })

@@ -1,10 +1,16 @@
-# test_native.py builds it again, against the installed package, and runs it.
-cc_binary(
-    name = "native_api",
-    testonly = True,
-    srcs = ["native_api.cc"],
-    deps = ["//core/api"],
-)
+# test_native.py builds these again, against the installed package, and runs them.
+[
+    cc_binary(
+        name = name,
+        testonly = True,
+        srcs = [name + ".cc"],
+        deps = ["//core/api"],
+    )
+    for name in [
+        "native_api",
+        "steady_runs",
+    ]
+]
 
 cc_binary(
     name = "reloading",

@@ -70,3 +70,16 @@ def test_each_c_header_stands_alone(language, standard):
     flags = [f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
     compiler = COMPILERS / "x86_64-conda-linux-gnu-gcc"
     subprocess.run([compiler, *flags, f"-I{PACKAGE}/include", "-x", language, *headers], check=True)
+
+
+def test_a_steady_run_allocates_only_its_output(tmp_path):
+    body = """c = Conv<pads=[1, 1, 1, 1]>(x, w) r = Relu(c) e = Conv(r, p) d = Conv<group=192>(e, v)
+              s = Reshape(d, rows) t = Transpose<perm=[0, 2, 1]>(s) m = MatMul(t, q)
+              a = MatMul(m, s) n = Softmax(a) o = MatMul(n, t) y = LayerNormalization(o, g)"""
+    constants = {"w": rnd(32, 32, 3, 3), "p": rnd(192, 32, 1, 1), "v": rnd(192, 1, 3, 3)}
+    constants |= {"rows": [1, 192, -1], "q": rnd(192, 192), "g": rnd(192)}
+    path = save(model(body, {"x": ones(1, 32, 20, 20)}, "y", constants), tmp_path / "mixed.onnx")
+    program = build(ROOT / "tests/api/steady_runs.cc", tmp_path)
+    for arguments in [[path, "x", "1", "32", "20", "20"], [DIGITS, "images", "4", "1", "8", "8"]]:
+        # The elements, their owner and their handle; and in C++, the list of results.
+        assert subprocess.check_output([program, *arguments]).split() == [b"3", b"4"]

@@ -50,10 +50,10 @@ class Session:
     ) -> None: ...
     def run(
         self,
-        output_names: Sequence[str],
+        output_names: Sequence[str] | None,
         feeds: dict[str, Any],
-        kept: Sequence[str],
-        donated: dict[str, str],
+        kept: Sequence[str] | None,
+        donated: dict[str, str] | None,
         /,
     ) -> list[Any]: ...
     def upload(self, feed: dict[str, Any], /) -> DeviceTensor: ...

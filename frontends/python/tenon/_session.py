@@ -102,7 +102,10 @@ class Session:
             input_feed = dict(input_feed)
         if donate is not None and not isinstance(donate, Mapping):
             raise TypeError(f"donate is a {type(donate).__name__}, expected a dict")
-        return self._open().run(output_names or (), input_feed, keep, dict(donate or ()))
+        session = self._native or self._open()
+        return session.run(
+            output_names or None, input_feed, keep or None, dict(donate) if donate else None
+        )
 
     def upload(self, name: str, value: Any) -> _native.DeviceTensor:
         """Copies an input to the device that first reads it, to be fed to any number of runs."""

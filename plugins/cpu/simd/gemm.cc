@@ -17,7 +17,7 @@ constexpr int64_t kTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 constexpr int64_t kPanelWidth = kTileVectors * kLanes;
 constexpr int64_t kSliceDepth = 384;
 constexpr int64_t kUnroll = 4;
-constexpr int64_t kCacheLine = 64;
+
 // Per unrolled step. Two tiles can then fetch a whole panel between them.
 constexpr int64_t kPrefetches = std::clamp<int64_t>(kPanelWidth * sizeof(float) / 32, 1, kUnroll);
 
@@ -62,12 +62,8 @@ HWY_INLINE void MultiplyTile(Panel& panel, int64_t first_row, LastAccess last) {
 
   float* const c = panel.c;
   if (panel.epilogue.residual != nullptr) prefetch_tile(panel.epilogue.residual);
-  if (panel.resumes) {
-    for_sums([&](Vector& sum, int64_t, int64_t at, auto access) { sum = access.Load(c + at); });
-  } else {
-    prefetch_tile(c);
-    for_sums([](Vector& sum, int64_t, int64_t, auto) { sum = hn::Zero(kFloats); });
-  }
+  prefetch_tile(c);
+  for_sums([](Vector& sum, int64_t, int64_t, auto) { sum = hn::Zero(kFloats); });
 
   const float* rows[kRows];
   HWY_UNROLL(8)
@@ -107,6 +103,12 @@ HWY_INLINE void MultiplyTile(Panel& panel, int64_t first_row, LastAccess last) {
   }
   panel.ahead = ahead;
 
+  // Short sums round less than one that goes on.
+  if (panel.resumes) {
+    for_sums([&](Vector& sum, int64_t, int64_t at, auto access) {
+      sum = hn::Add(sum, access.Load(c + at));
+    });
+  }
   FinishAll(for_sums, panel.epilogue);
   for_sums([&](Vector& sum, int64_t, int64_t at, auto access) { access.Store(sum, c + at); });
 }

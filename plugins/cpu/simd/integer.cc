@@ -173,7 +173,7 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyCodeTile(const CodePanel& panel, const Qua
     };
     const Sums nibbles = hn::Set(kInts, 0x0F0F0F0F);
     for (const int8_t* const end = quads + panel.block; quads != end; codes += kPanelWidth) {
-      Repeat<3>([&](int) { ahead.Fetch(); });
+      ahead.Fetch();
       if (panel.bits == 8) {
         step([](Sums words) { return words; });
       } else {
@@ -203,7 +203,7 @@ void MultiplyCodes(const CodePanel& panel, const QuantizedRows& a, float* c) {
   constexpr std::array kKernels{MultiplyCodeTile<1>, MultiplyCodeTile<2>, MultiplyCodeTile<3>};
   const int64_t size = panel.blocks * panel.block_size;
   Lookahead ahead(panel.data + size, size * 4,
-                  sdk::DivideUp(a.count, 3) * 3 * panel.blocks * (panel.block * panel.bits / 32));
+                  sdk::DivideUp(a.count, 3) * panel.blocks * (panel.block * panel.bits / 32));
   for (int64_t row = 0; row < a.count; row += 3)
     kKernels[std::min<int64_t>(a.count - row, 3) - 1](panel, a, row, c, ahead);
 }

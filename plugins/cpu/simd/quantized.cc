@@ -98,7 +98,7 @@ HWY_INLINE void ForWeights(const CodePanel& panel, int64_t depth, Lookahead ahea
         reinterpret_cast<const int32_t*>(numbers + (panel.has_shifts ? 2 : 1) * kPanelWidth);
     for (int64_t k = first; k < std::min(first + panel.block, depth);
          k += kPerWord, codes += kPanelWidth) {
-      Repeat<3>([&](int) { ahead.Fetch(); });
+      ahead.Fetch();
       Repeat<kPerWord * kPanelVectors>([&](int i) {
         const int v = i % kPanelVectors;
         use(k + i / kPanelVectors, v,
@@ -116,7 +116,7 @@ HWY_FLATTEN void Expand(const CodePanel& panel, int64_t columns, float* y) {
   };
   const int64_t depth = panel.blocks * panel.block;
   const int64_t size = panel.blocks * panel.block_size;
-  const Lookahead ahead(panel.data + size, size * 4, 3 * depth * panel.bits / 32);
+  const Lookahead ahead(panel.data + size, size * 4, depth * panel.bits / 32);
   panel.bits == 4 ? ForWeights<4>(panel, depth, ahead, store)
                   : ForWeights<8>(panel, depth, ahead, store);
 }
@@ -133,7 +133,7 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyRows(const CodePanel& panel, const float* 
     });
   };
   const int64_t size = panel.blocks * panel.block_size;
-  const Lookahead ahead(panel.data + size, size * 4, 3 * depth * panel.bits / 32);
+  const Lookahead ahead(panel.data + size, size * 4, depth * panel.bits / 32);
   panel.bits == 4 ? ForWeights<4>(panel, depth, ahead, add)
                   : ForWeights<8>(panel, depth, ahead, add);
   Repeat<kRows * kPanelVectors>([&](int i) { Whole::Store(sums[i], c + i * kLanes); });

@@ -21,6 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> kFloats;
 using Vector = hn::Vec<hn::ScalableTag<float>>;
 constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+constexpr int64_t kCacheLine = 64;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
@@ -51,9 +52,18 @@ struct Lookahead {
   Lookahead(const void* start, int64_t bytes, int64_t fetches)
       : next(static_cast<const char*>(start)),
         half(bytes / 2),
-        step(std::min<int64_t>(sdk::DivideUp(half, std::max<int64_t>(fetches, 1)), 64)) {}
+        step(sdk::DivideUp(half, std::max<int64_t>(fetches, 1))),
+        hurries(step > kCacheLine) {
+    if (hurries) step = std::min(sdk::DivideUp(step, 3), kCacheLine);
+  }
 
   HWY_INLINE void Fetch() {
+    FetchLines();
+    if (hurries) [[unlikely]]
+      Repeat<2>([&](int) { FetchLines(); });
+  }
+
+  HWY_INLINE void FetchLines() {
     __builtin_prefetch(next, 0, 2);
     __builtin_prefetch(next + half, 0, 2);
     next += step;
@@ -62,6 +72,7 @@ struct Lookahead {
   const char* next;
   int64_t half;
   int64_t step;
+  bool hurries;  // There are few rows, and so few calls.
 };
 
 // Access to a whole vector.

@@ -102,12 +102,19 @@ inline HWY_FLATTEN bool Balance(float* panels, std::span<const DepthSlice> slice
                  panels + places.column_scales + column);
     float* terms = panels + places.column_terms + column;
     for (const DepthSlice& slice : slices) {
-      Vector term = hn::Zero(kFloats);
-      for (int64_t k = slice.begin; k + 3 <= slice.begin + slice.depth; k += 3) {
-        term = hn::NegMulAdd(Whole::Load(b + k * kPanelWidth),
-                             Whole::Load(b + (k + 1) * kPanelWidth), term);
+      // In doubles, since every row's result would share their error.
+      const hn::ScalableTag<double> doubles;
+      const hn::Half<decltype(kFloats)> half;
+      for (const int64_t lane : {int64_t{0}, kLanes / 2}) {
+        const auto row = [&](int64_t k) {
+          return hn::PromoteTo(doubles, hn::LoadU(half, b + k * kPanelWidth + lane));
+        };
+        auto term = hn::Zero(doubles);
+        for (int64_t k = slice.begin; k + 3 <= slice.begin + slice.depth; k += 3)
+          term = hn::NegMulAdd(row(k), row(k + 1), term);
+        hn::StoreU(hn::DemoteTo(half, term), half, terms + lane);
       }
-      Whole::Store(term, std::exchange(terms, terms + places.width));
+      terms += places.width;
     }
   }
   return true;

@@ -39,7 +39,6 @@ HWY_FLATTEN bool Prepare(float* panels, std::span<const DepthSlice> slices, int6
 struct Bfloat16 {
   static constexpr int64_t kRowsPerFloat = 2;
   static constexpr int64_t kDepthPerStep = 2;
-  static constexpr int Fetches(int64_t /*rows*/) { return 1; }
 
   template <int kRows, int kVectors>
   static HWY_INLINE void Multiply(Panel& panel, const float* a, Tile<kRows, kVectors>& tile) {

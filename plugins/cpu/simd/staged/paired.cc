@@ -29,38 +29,57 @@ constexpr int64_t kSparsePercent = 60;
 constexpr int64_t kRowScale = kMaxSliceDepth;
 constexpr int64_t kRowTerm = kMaxSliceDepth + 1;
 
+// Short sums round less, which makes up for the larger terms.
+constexpr int64_t kTermsPerSum = 96;
+
+template <int kRows, int kVectors>
+HWY_INLINE void AddTriple(const float* a, const float* b, Tile<kRows, kVectors>& tile) {
+  Vector weights[3][kVectors];
+  Repeat<3 * kVectors>([&](int i) {
+    Pin(weights[i / kVectors][i % kVectors] =
+            hn::Load(kFloats, b + i / kVectors * kPanelWidth + i % kVectors * kLanes));
+  });
+  Vector x[3];
+  tile.ForSums([&](Vector& sum, int row, int v) {
+    if (v == 0) Repeat<3>([&](int i) { Pin(x[i] = Splat(a[row * kRowStride + i])); });
+    Vector left = hn::Add(x[0], weights[1][v]);
+    Vector right = hn::Add(x[1], weights[0][v]);
+    Pin(left);
+    Pin(right);
+    Pin(sum = hn::MulAdd(x[2], weights[2][v], sum));
+    Pin(sum = hn::MulAdd(left, right, sum));
+  });
+}
+
 struct Paired {
   static constexpr int64_t kRowsPerFloat = 1;
   static constexpr int64_t kDepthPerStep = 3;
-  static constexpr int Fetches(int64_t rows) { return rows <= 4 ? 3 : 1; }
 
   template <int kRows, int kVectors>
   static HWY_INLINE void Multiply(Panel& panel, const float* rows, Tile<kRows, kVectors>& tile) {
     Lookahead ahead = panel.ahead;
-    tile.ForSums([&](Vector& sum, int row, int v) {
-      sum =
-          hn::Sub(Whole::Load(panel.terms + v * kLanes), Splat(rows[row * kRowStride + kRowTerm]));
+    alignas(64) float totals[kRows * kVectors * kLanes];
+    const auto total = [&](int row, int v) { return totals + (row * kVectors + v) * kLanes; };
+    tile.ForSums([&](Vector&, int row, int v) {
+      Whole::Store(
+          hn::Sub(Whole::Load(panel.terms + v * kLanes), Splat(rows[row * kRowStride + kRowTerm])),
+          total(row, v));
     });
     const float* a = rows;
     const float* b = panel.b;
-    for (const float* const end = rows + panel.depth / 3 * 3; a != end;
-         a += 3, b += 3 * kPanelWidth) {
-      Vector weights[3][kVectors];
-      Repeat<3 * kVectors>([&](int i) {
-        Pin(weights[i / kVectors][i % kVectors] =
-                hn::Load(kFloats, b + i / kVectors * kPanelWidth + i % kVectors * kLanes));
-      });
-      Repeat<Fetches(kRows)>([&](int) { ahead.Fetch(); });
-      Vector x[3];
-      tile.ForSums([&](Vector& sum, int row, int v) {
-        if (v == 0) Repeat<3>([&](int i) { Pin(x[i] = Splat(a[row * kRowStride + i])); });
-        Vector left = hn::Add(x[0], weights[1][v]);
-        Vector right = hn::Add(x[1], weights[0][v]);
-        Pin(left);
-        Pin(right);
-        Pin(sum = hn::MulAdd(x[2], weights[2][v], sum));
-        Pin(sum = hn::MulAdd(left, right, sum));
-      });
+    const float* const end = rows + panel.depth / 3 * 3;
+    while (true) {
+      asm volatile("" : : "r"(totals) : "memory");  // There are no registers for them.
+      tile.ForSums([](Vector& sum, int, int) { sum = hn::Zero(kFloats); });
+      for (const float* const stop = std::min(a + kTermsPerSum, end); a != stop;
+           a += 3, b += 3 * kPanelWidth) {
+        ahead.Fetch();
+        AddTriple(a, b, tile);
+      }
+      tile.ForSums(
+          [&](Vector& sum, int row, int v) { sum = hn::Add(sum, Whole::Load(total(row, v))); });
+      if (a == end) break;
+      tile.ForSums([&](Vector& sum, int row, int v) { Whole::Store(sum, total(row, v)); });
     }
     panel.ahead.next = ahead.next;
     for (; a != rows + panel.depth; ++a, b += kPanelWidth) {

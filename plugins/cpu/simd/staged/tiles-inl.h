@@ -89,7 +89,7 @@ struct Tile {
 
 // A method has:
 //   kRowsPerFloat, which is how many rows of a panel take the place of one of floats;
-//   kDepthPerStep and Fetches(rows), for each step of its loop;
+//   kDepthPerStep, of which each fetches once;
 //   Multiply(panel, rows, tile), which makes one slice's sums.
 template <class Method, int kRows, int kVectors>
 HWY_NOINLINE HWY_FLATTEN void MultiplyTile(Panel& panel, int64_t first) {
@@ -137,18 +137,17 @@ void MultiplyPanel(const StagedBlock& block, const DepthSlice& slice, int64_t co
   const int64_t tiles = sdk::DivideUp(rows, kTileRows);
   const int64_t height = rows / tiles;
   const int64_t rows_of_taller = rows % tiles * (height + 1);
-  Panel panel{
-      block.scratch,
-      elements,
-      slice.depth,
-      WeightsOf<Method>(block, slice, column),
-      terms,
-      Target(block, slice, column, scales),
-      block.is_cached
-          ? Lookahead(block.b, 0, 0)
-          : Lookahead(WeightsAfter<Method>(block, slice, column + kPanelWidth),
-                      slice.depth / Method::kRowsPerFloat * kPanelWidth * sizeof(float),
-                      tiles * (slice.depth / Method::kDepthPerStep) * Method::Fetches(height))};
+  Panel panel{block.scratch,
+              elements,
+              slice.depth,
+              WeightsOf<Method>(block, slice, column),
+              terms,
+              Target(block, slice, column, scales),
+              block.is_cached
+                  ? Lookahead(block.b, 0, 0)
+                  : Lookahead(WeightsAfter<Method>(block, slice, column + kPanelWidth),
+                              slice.depth / Method::kRowsPerFloat * kPanelWidth * sizeof(float),
+                              tiles * (slice.depth / Method::kDepthPerStep))};
   const auto* const kernels = &kKernels[panel.target.columns > kLanes ? kTileRows : 0];
   for (int64_t row = 0; row < rows_of_taller; row += height + 1) kernels[height](panel, row);
   for (int64_t row = rows_of_taller; row < rows; row += height) kernels[height - 1](panel, row);
