@@ -5,6 +5,7 @@ filegroup(
         "//core/api:libtenon.so",
         "//core/model:libtenon-onnx.so",
         "//frontends/cli:tenon",
+        "//frontends/onnxruntime:libtenon-onnxruntime.so",
         "//frontends/python:_native.so",
         "//plugins/cpu:libtenon-regex.so",
         "//plugins/cpu:libtenon_cpu.so",

@@ -23,3 +23,9 @@ new_local_repository(
     build_file = "//third_party:python.BUILD",
     path = ".toolchain/python",
 )
+
+new_local_repository(
+    name = "onnxruntime",
+    build_file = "//third_party:onnxruntime.BUILD",
+    path = ".toolchain/onnxruntime/include/onnxruntime/core/session",
+)

@@ -4,7 +4,7 @@ import sys
 
 import tenon
 
-from bench import accuracy, breadth, calls, roofline, startup, steady
+from bench import accuracy, breadth, bridge, calls, roofline, startup, steady
 from bench.checks import RefusedError
 from bench.models import MODELS, Sizes
 from bench.runtimes import RUNTIMES, Settings
@@ -14,6 +14,7 @@ BREADTH = {
     "hub": breadth.hub,
     "operators": breadth.each_operator,
     "calls": calls.report,
+    "bridge": bridge.report,
     "accuracy": accuracy.report,
 }
 

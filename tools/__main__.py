@@ -6,7 +6,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import bazel, build_backend, gpu_kit, lavapipe, lint, python_env, stage, testing
+from tools import (
+    bazel,
+    build_backend,
+    gpu_kit,
+    lavapipe,
+    lint,
+    python_env,
+    sdk_archive,
+    stage,
+    testing,
+)
 from tools.paths import PACKAGE, ROOT, SITE
 
 USAGE = """\
@@ -20,7 +30,7 @@ usage: ./dev COMMAND ...     Each command installs what it needs into .toolchain
   lint [--fix]        check format and style, and the Python source's types
   bench [--gpu] ...   compare with ONNX Runtime and OpenVINO, or with the Vulkan peers; see --help
   operators           rewrite docs/operators.md from what each provider claims
-  package [--gpu-kit] build the wheel into dist/, or else a bundle to test and time a GPU elsewhere
+  package [--gpu-kit] build the wheel and the SDK archive into dist/, or else a kit for a GPU
   lavapipe COMMAND    run another of these with Vulkan on the processor
   bazel ...           run the pinned Bazel"""
 
@@ -69,7 +79,8 @@ def package(arguments: list[str]) -> int:
         print(USAGE)
         return 2
     stage.stage()
-    print((gpu_kit.write if arguments else build_backend.write_wheel)(ROOT / "dist"))
+    for write in [gpu_kit.write] if arguments else [build_backend.write_wheel, sdk_archive.write]:
+        print(write(ROOT / "dist"))
     return 0
 
 

@@ -14,8 +14,8 @@ def run(command: str, *arguments: str, capture: bool = False) -> subprocess.Comp
     """Runs one Bazel command. The caller checks its status."""
     bazel = toolchain.environment("bazel")
     cc = toolchain.environment("cc")
-    toolchain.environment("python")
-    toolchain.environment("shaders")
+    for name in ["onnxruntime", "python", "shaders"]:
+        toolchain.environment(name)
     # The compiler's own binutils come first, or Bazel takes the system's.
     path = f"{cc}/x86_64-conda-linux-gnu/bin:/usr/bin:/bin"
     flags = [

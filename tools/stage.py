@@ -14,6 +14,7 @@ BINARIES = {
     "core/api/libtenon.so": "lib/libtenon.so",
     "core/model/libtenon-onnx.so": "lib/libtenon-onnx.so",
     "frontends/cli/tenon": "bin/tenon",
+    "frontends/onnxruntime/libtenon-onnxruntime.so": "lib/libtenon-onnxruntime.so",
     "frontends/python/_native.so": f"_native{sysconfig.get_config_var('EXT_SUFFIX')}",
     "plugins/cpu/libtenon-regex.so": "lib/libtenon-regex.so",
     "plugins/cpu/libtenon_cpu.so": "lib/libtenon_cpu.so",
@@ -44,6 +45,7 @@ HEADER_ONLY_PACKAGES = {
     "libvulkan-headers",
     "nanobind",
     "nlohmann_json",
+    "onnxruntime-cpp",
     "vulkan-memory-allocator",
     "xxhash",
 }
@@ -93,7 +95,8 @@ def _write_sdk_source() -> None:
 
 def _licences(bundled: set[Path]) -> Iterator[tuple[Path, Path]]:
     yield from licences(toolchain.environment("cc"), {f"lib/{each.name}" for each in bundled})
-    yield from licences(toolchain.environment("python"), set())
+    for name in ["onnxruntime", "python"]:
+        yield from licences(toolchain.environment(name), set())
 
 
 def licences(prefix: Path, libraries: set[str]) -> Iterator[tuple[Path, Path]]:

@@ -38,8 +38,16 @@ ENVIRONMENTS = {
     "bazel": ["bazel=7.7.1"],
     # Headers for the calling Python's version, which distributions often leave out.
     "python": ["nanobind=2.12.0", "python={}.{}".format(*sys.version_info)],
+    # For its headers only. The bridge links nothing of it.
+    "onnxruntime": ["onnxruntime-cpp ==1.24.2 *cpu"],
     # What a vendor may have: the oldest compiler that the SDK supports.
-    "vendor": ["gxx_linux-64=12.4.0", "sysroot_linux-64=2.28", "cmake=4.4.4", "make=4.4.1"],
+    "vendor": [
+        "gxx_linux-64=12.4.0",
+        "sysroot_linux-64=2.28",
+        "cmake=4.4.4",
+        "make=4.4.1",
+        "pkg-config=0.29.2",
+    ],
     "browser": ["firefox=157.0", "geckodriver=0.37.1", "gtk3=3.24.52", "alsa-lib=1.2.16.1"],
     "lint": ["buildifier=8.5.1", "clang=22.1.0", "clang-tools=22.1.0"],
 }

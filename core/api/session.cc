@@ -2,6 +2,8 @@
 
 #include "core/api/boundary.h"
 #include "core/graph/abi_graph.h"
+#include "core/model/graph_source.h"
+#include "core/runtime/grouping.h"
 
 namespace core = tenon::core;
 namespace sdk = tenon::sdk;
@@ -30,9 +32,12 @@ core::RunList<core::Feed> FeedsOf(const tenon_array& array) {
 }
 
 core::SessionOptions OptionsOf(const tenon_session_config& config) {
-  sdk::Require(config.model_path == nullptr || config.model_data == nullptr,
-               "give either model_path or model_data, not both");
-  sdk::Require(config.model_path != nullptr || config.model_data != nullptr, "no model is given");
+  const int sources = (config.model_path != nullptr ? 1 : 0) +
+                      (config.model_data != nullptr ? 1 : 0) + (config.graph != nullptr ? 1 : 0);
+  sdk::Require(sources <= 1, "give only one of model_path, model_data and graph");
+  sdk::Require(sources == 1, "no model is given");
+  sdk::Require(config.graph == nullptr || config.initializers.count == 0,
+               "a graph takes no initializers");
   sdk::Require(
       config.precision >= TENON_PRECISION_MODEL && config.precision <= TENON_PRECISION_BFLOAT16,
       "the precision ", config.precision, " is unknown");
@@ -45,6 +50,7 @@ core::SessionOptions OptionsOf(const tenon_session_config& config) {
       .cache = {.enabled = !config.no_cache,
                 .folder = core::TextOrEmpty(config.cache_dir),
                 .sealed = {config.sealed_dirs, config.sealed_dirs + config.sealed_dir_count},
+                .takes_memory = config.graph != nullptr && config.graph_is_from_file,
                 .seals = config.seal},
       .threads = config.threads,
       .memory_limit = config.memory_limit,
@@ -143,7 +149,21 @@ void tenon_error_release(tenon_error* error) {
 tenon_error* tenon_session_create(const tenon_session_config* config, tenon_session** session) {
   return core::ApiCall([&] {
     const tenon_session_config full = Completed(config, "the session's config");
-    *session = new tenon_session(OptionsOf(full), MonitorOf(full.monitor));
+    core::SessionOptions options = OptionsOf(full);
+    std::optional<core::GraphSource> source;
+    if (full.graph != nullptr)
+      options.model = source.emplace(core::GraphSource::Read(*full.graph)).location();
+    *session = new tenon_session(options, MonitorOf(full.monitor));
+  });
+}
+
+tenon_error* tenon_group_nodes(const tenon_session_config* config, int32_t* groups) {
+  return core::ApiCall([&] {
+    const tenon_session_config full = Completed(config, "the session's config");
+    sdk::Require(full.graph != nullptr, "no graph is given");
+    std::ranges::copy(core::GroupNodes(core::GraphSource::Read(*full.graph), OptionsOf(full),
+                                       MonitorOf(full.monitor)),
+                      groups);
   });
 }
 

@@ -7,6 +7,7 @@
 #ifndef TENON_API_TENON_H_
 #define TENON_API_TENON_H_
 
+#include "tenon/abi/graph.h"
 #include "tenon/abi/host.h"
 #include "tenon/abi/tensor.h"
 
@@ -109,8 +110,18 @@ typedef struct tenon_session_config {
   // tenon_input_shape. Each set is compiled now, and no other can be run. A set may leave out an
   // input whose shape the model fixes.
   tenon_array shapes;
+
+  // In place of a model. Each value needs a name of its own, and is a tensor or of unknown kind. Of
+  // a weight, only retain, release and borrow are called, and its bytes must last for the call.
+  const tenon_graph* graph;
+  bool graph_is_from_file;  // If so, the default cache may hold its weights.
 } tenon_session_config;
-#define TENON_SESSION_CONFIG_SIZE TENON_FIELD_END(tenon_session_config, shapes)
+#define TENON_SESSION_CONFIG_SIZE TENON_FIELD_END(tenon_session_config, graph_is_from_file)
+
+// For a runtime that shares its graph with Tenon. Fills `groups` with a number for each node of the
+// config's graph: -1 if the providers do not take it, or else its group, counted from 0. No path
+// leaves a group and comes back, so each can become a session.
+TENON_EXPORT tenon_error* tenon_group_nodes(const tenon_session_config* config, int32_t* groups);
 
 typedef struct tenon_session tenon_session;
 

@@ -264,6 +264,7 @@ struct SessionOptions {
   std::string plugin_path{};
   bool partition_only = false;
   const tenon_monitor* monitor = nullptr;
+  bool graph_is_from_file = false;
 };
 
 class Session {
@@ -272,6 +273,18 @@ class Session {
       : session_(Create(model.c_str(), {}, options)) {}
   explicit Session(std::span<const std::byte> model, const SessionOptions& options = {})
       : session_(Create(nullptr, model, options)) {}
+  explicit Session(const tenon_graph& graph, const SessionOptions& options = {})
+      : session_(Create(nullptr, {}, options, &graph)) {}
+
+  // See tenon_group_nodes.
+  static std::vector<int32_t> GroupNodes(const tenon_graph& graph,
+                                         const SessionOptions& options = {}) {
+    std::vector<int32_t> groups(graph.nodes.count);
+    WithConfig(nullptr, {}, options, &graph, [&](const tenon_session_config* config) {
+      return tenon_group_nodes(config, groups.data());
+    });
+    return groups;
+  }
 
   // Valid for as long as the session.
   std::vector<tenon_value_info> inputs() const {
@@ -350,7 +363,17 @@ class Session {
   }
 
   static tenon_session* Create(const char* path, std::span<const std::byte> bytes,
-                               const SessionOptions& options) {
+                               const SessionOptions& options, const tenon_graph* graph = nullptr) {
+    tenon_session* session = nullptr;
+    WithConfig(path, bytes, options, graph, [&](const tenon_session_config* config) {
+      return tenon_session_create(config, &session);
+    });
+    return session;
+  }
+
+  static void WithConfig(const char* path, std::span<const std::byte> bytes,
+                         const SessionOptions& options, const tenon_graph* graph,
+                         const std::function<tenon_error*(const tenon_session_config*)>& use) {
     const NamedTensors initializers(options.initializers);
     const auto providers = detail::PointersTo(options.providers);
     const auto sealed = detail::PointersTo(options.sealed);
@@ -365,34 +388,35 @@ class Session {
       for (const auto& [name, dims] : options.shapes[set])
         shapes.push_back({TENON_INPUT_SHAPE_SIZE, set, name.c_str(), dims.size(), dims.data()});
     }
-    const tenon_session_config config{.size = TENON_SESSION_CONFIG_SIZE,
-                                      .model_path = path,
-                                      .model_data = path == nullptr && bytes.empty()
-                                                        ? static_cast<const void*>("")
-                                                        : bytes.data(),
-                                      .model_size = bytes.size(),
-                                      .base_dir = options.base_dir.c_str(),
-                                      .initializers = detail::ArrayOf(initializers.named),
-                                      .providers = providers.data(),
-                                      .provider_count = providers.size(),
-                                      .plugin_path = options.plugin_path.c_str(),
-                                      .options = detail::ArrayOf(settings),
-                                      .cache_dir = options.cache_dir.c_str(),
-                                      .sealed_dirs = sealed.data(),
-                                      .sealed_dir_count = sealed.size(),
-                                      .threads = options.threads,
-                                      .memory_limit = options.memory_limit,
-                                      .precision = options.precision,
-                                      .no_fallback = !options.fallback,
-                                      .no_optimize = !options.optimize,
-                                      .no_cache = !options.cache,
-                                      .seal = options.seal,
-                                      .partition_only = options.partition_only,
-                                      .monitor = options.monitor,
-                                      .shapes = detail::ArrayOf(shapes)};
-    tenon_session* session = nullptr;
-    detail::Check(tenon_session_create(&config, &session));
-    return session;
+    const tenon_session_config config{
+        .size = TENON_SESSION_CONFIG_SIZE,
+        .model_path = path,
+        .model_data = path == nullptr && graph == nullptr && bytes.empty()
+                          ? static_cast<const void*>("")
+                          : bytes.data(),
+        .model_size = bytes.size(),
+        .base_dir = options.base_dir.c_str(),
+        .initializers = detail::ArrayOf(initializers.named),
+        .providers = providers.data(),
+        .provider_count = providers.size(),
+        .plugin_path = options.plugin_path.c_str(),
+        .options = detail::ArrayOf(settings),
+        .cache_dir = options.cache_dir.c_str(),
+        .sealed_dirs = sealed.data(),
+        .sealed_dir_count = sealed.size(),
+        .threads = options.threads,
+        .memory_limit = options.memory_limit,
+        .precision = options.precision,
+        .no_fallback = !options.fallback,
+        .no_optimize = !options.optimize,
+        .no_cache = !options.cache,
+        .seal = options.seal,
+        .partition_only = options.partition_only,
+        .monitor = options.monitor,
+        .shapes = detail::ArrayOf(shapes),
+        .graph = graph,
+        .graph_is_from_file = options.graph_is_from_file};
+    detail::Check(use(&config));
   }
 
   std::unique_ptr<tenon_session, detail::Releaser<tenon_session_release>> session_;

@@ -26,7 +26,8 @@ StoreFolders FoldersFor(const SessionOptions& options) {
   if (!cache.enabled) return {};
   StoreFolders folders{cache.folder, {}, cache.seals};
   // Weights from memory may be secret, so they reach a disk only if the application names a folder.
-  if (cache.folder.empty() && !options.model.IsInMemory()) folders.writable = DefaultStoreFolder();
+  if (cache.folder.empty() && (cache.takes_memory || !options.model.IsInMemory()))
+    folders.writable = DefaultStoreFolder();
   if (!folders.writable.empty()) folders.writable = fs::absolute(folders.writable);
   if (cache.seals) return folders;
 
@@ -88,7 +89,7 @@ Session::Session(const SessionOptions& options, const Monitor& monitor)
 }
 
 void Session::Build(Context& context, ModelFiles& files, const SessionOptions& options) {
-  LoadOptions load{.optimize = options.optimize,
+  LoadOptions load{.optimize = options.optimize && !options.keeps_nodes,
                    .stores_graph = store_.disk().IsWritable() && !options.model.IsInMemory() &&
                                    !options.cache.seals};
   for (int depth = 0;; ++depth) {

@@ -19,7 +19,8 @@ struct CacheOptions {
   bool enabled = true;
   Path folder;  // Empty for the default.
   std::vector<Path> sealed;
-  bool seals = false;  // Make `folder` a sealed one.
+  bool takes_memory = false;  // Whether the default folder may get weights that come from memory.
+  bool seals = false;         // Make `folder` a sealed one.
 };
 
 struct SessionOptions {
@@ -31,6 +32,7 @@ struct SessionOptions {
   size_t memory_limit = 0;
   tenon_precision precision = TENON_PRECISION_MODEL;
   bool optimize = true;
+  bool keeps_nodes = false;     // No folding or merging, whatever the providers are told.
   bool partition_only = false;  // Stop before compiling, and tolerate nodes without a provider.
 };
 

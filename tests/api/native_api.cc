@@ -1,6 +1,7 @@
 // Checks of the C API and its C++ wrapper that no other front end reaches. It is given the digits
 // model, and exits with 0 if all hold.
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
@@ -82,12 +83,42 @@ void CheckDonation(const char* model) {
   }));
 }
 
+void CheckGraphs() {
+  const tenon_type floats{TENON_TYPE_SIZE, TENON_KIND_TENSOR, TENON_FLOAT32, TENON_DYNAMIC,
+                          nullptr,         nullptr,           nullptr};
+  std::vector<tenon_value> values;
+  for (const char* name : {"x", "a", "y"})
+    values.push_back({TENON_VALUE_SIZE, name, &floats, nullptr});
+  std::vector<tenon_value_id> ids{0, 1, 2};
+  std::vector<tenon_node> nodes{
+      {TENON_NODE_SIZE, "n", "", "Neg", 13, 1, ids.data(), 1, &ids[1], {}},
+      {TENON_NODE_SIZE, "n", "", "Relu", 14, 1, &ids[1], 1, &ids[2], {}}};
+  const tenon_graph graph{TENON_GRAPH_SIZE,
+                          tenon::detail::ArrayOf(values),
+                          tenon::detail::ArrayOf(nodes),
+                          1,
+                          ids.data(),
+                          1,
+                          &ids[2],
+                          nullptr};
+  const std::vector<float> x{-3, 4};
+  Expect(std::ranges::equal(tenon::Session(graph).Run({{"x", x, {2}}})[0].As<float>(),
+                            std::vector<float>{3, 0}));
+  nodes[0].domain = "acme";
+  Expect(tenon::Session::GroupNodes(graph) == std::vector<int32_t>{-1, 0});
+  ids[1] = 3;
+  Expect(Throws(TENON_INVALID_ARGUMENT, "no value 3", [&] { tenon::Session{graph}; }));
+  values[1].name = "x";
+  Expect(Throws(TENON_INVALID_ARGUMENT, "no name of its own", [&] { tenon::Session{graph}; }));
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) try {
   CheckStructSizes(argv[1]);
   CheckRuns(argv[1]);
   CheckDonation(argv[2]);
+  CheckGraphs();
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

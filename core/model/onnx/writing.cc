@@ -1,6 +1,7 @@
 #include "core/model/onnx/writing.h"
 
 #include <algorithm>
+#include <map>
 
 #include "onnx/defs/schema.h"
 
@@ -104,6 +105,17 @@ void WriteNode(const sdk::Graph& graph, const sdk::Node& node, const PlaceWeight
 std::string WriteGraph(const sdk::Graph& graph, std::string_view header, const PlaceWeight& place) {
   onnx::ModelProto model;
   sdk::Require(model.ParseFromString(header), "the model's header is damaged");
+  if (header.empty()) {
+    model.set_ir_version(onnx::IR_VERSION);
+    std::map<std::string, int64_t> versions{{"", 1}};
+    for (const sdk::Node& node : graph.nodes)
+      versions[node.domain] = std::max(versions[node.domain], node.version);
+    for (const auto& [domain, version] : versions) {
+      onnx::OperatorSetIdProto& opset = *model.add_opset_import();
+      opset.set_domain(domain);
+      opset.set_version(version);
+    }
+  }
   // Before that version, every initializer had to be an input too.
   model.set_ir_version(std::max<int64_t>(model.ir_version(), onnx::IR_VERSION_2019_1_22));
   onnx::GraphProto& proto = *model.mutable_graph();

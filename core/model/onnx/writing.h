@@ -5,7 +5,8 @@
 
 namespace tenon::core {
 
-// Serialises a graph as a model, after the header.
+// Serialises a graph as a model, after the header. Without one, it imports the oldest opsets that
+// have all its nodes.
 std::string WriteGraph(const sdk::Graph& graph, std::string_view header, const PlaceWeight& place);
 
 }  // namespace tenon::core

@@ -18,9 +18,9 @@ __version__ = _native.version()
 
 
 def __getattr__(name: str) -> object:
-    # It imports onnx, which is slow and optional.
-    if name == "backend":
-        return __import__("tenon.backend", fromlist=["prepare"])
+    # These need packages that are slow to import, and optional.
+    if name in ("backend", "onnxruntime"):
+        return __import__(f"tenon.{name}", fromlist=["*"])
     raise AttributeError(f"module 'tenon' has no attribute {name!r}")
 
 

@@ -7,8 +7,11 @@ from typing import Any
 from tenon import _native
 
 
-def is_built_in(name: str) -> bool:
-    return os.access(f"{__file__.removesuffix('_providers.py')}lib/libtenon_{name}.so", os.F_OK)
+def plugin_path_for(names: list[str]) -> str:
+    """The folders to search, unless all are paths or built in."""
+    folder = __file__.removesuffix("_providers.py")
+    known = ("/" in name or os.access(f"{folder}lib/libtenon_{name}.so", os.F_OK) for name in names)
+    return "" if all(known) else entry_point_folders()
 
 
 def entry_point_folders() -> str:

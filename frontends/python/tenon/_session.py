@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from tenon import _native
 from tenon._errors import InvalidArgumentError
-from tenon._providers import entry_point_folders, is_built_in
+from tenon._providers import plugin_path_for
 from tenon._values import ValueInfo, value_info
 
 PathLike = str | os.PathLike[str]
@@ -60,8 +60,7 @@ class Session:
             model = os.fsdecode(model)
         settings = _native.Options()
         settings.providers = [os.fspath(provider) for provider in _listed(providers)]
-        if not all("/" in provider or is_built_in(provider) for provider in settings.providers):
-            settings.plugin_path = entry_point_folders()
+        settings.plugin_path = plugin_path_for(settings.providers)
         settings.fallback = fallback
         settings.threads = _positive("threads", threads)
         settings.set_precision(precision or "f32")
@@ -76,6 +75,29 @@ class Session:
         self._native: _native.Session | None = _native.Session(
             model, settings, dict(initializers or {})
         )
+        # A buffer may change or be closed, so the session does not hold on to one.
+        self._model = (
+            _anchored(model)
+            if isinstance(model, str)
+            else model
+            if isinstance(model, bytes)
+            else None
+        )
+        self._keywords: dict[str, Any] = {
+            "providers": [_anchored(each) if "/" in each else each for each in settings.providers],
+            "fallback": fallback,
+            "threads": threads,
+            "precision": precision,
+            "optimize": optimize,
+            "shapes": settings.shapes,
+            "memory_limit": memory_limit,
+            "cache": cache,
+            "cache_dir": cache_dir and _anchored(cache_dir),
+            "sealed": [_anchored(each) for each in _listed(sealed)],
+            "base_dir": base_dir and _anchored(base_dir),
+            "initializers": dict(initializers or {}),
+            "options": settings.options,
+        }
 
     def run(
         self,
@@ -134,7 +156,18 @@ class Session:
 
     def close(self) -> None:
         """Frees the session once the runs in progress end. Their results stay valid."""
-        self._native = None
+        self._native = self._model = None
+        self._keywords = {}
+
+    def __getstate__(self) -> tuple[str | bytes, dict[str, Any]]:
+        """A session is pickled as its model and options, and made anew from them."""
+        self._open()
+        if self._model is None:
+            raise TypeError("to pickle a session, give it its model as a path or as bytes")
+        return self._model, self._keywords
+
+    def __setstate__(self, state: tuple[str | bytes, dict[str, Any]]) -> None:
+        Session.__init__(self, state[0], **state[1])
 
     def __enter__(self) -> Self:
         return self
@@ -151,6 +184,11 @@ class Session:
 
 def _listed(paths: Sequence[PathLike] | PathLike) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _anchored(path: PathLike) -> str:
+    """The same place from any working directory. It spares the import of pathlib."""
+    return os.path.join("" if os.path.isabs(path) else os.getcwd(), path)  # noqa: PTH109, PTH117, PTH118
 
 
 def _sets_of_shapes(sets: Sequence[Shapes] | None) -> list[dict[str, list[int]]]:

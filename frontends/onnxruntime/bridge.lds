@@ -1,0 +1,4 @@
+{
+  global: CreateEpFactories; ReleaseEpFactory;
+  local: *;
+};
