@@ -65,7 +65,7 @@ def in_float64(path: Path) -> bytes:
     for value in [*graph.input, *graph.output, *graph.value_info]:
         if value.type.tensor_type.elem_type == TensorProto.FLOAT:
             value.type.tensor_type.elem_type = TensorProto.DOUBLE
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def measure(name: str, settings: Settings) -> dict[str, float]:

@@ -56,7 +56,8 @@ std::optional<Tensor> Planner::Transformed(const sdk::Node& node) {
   const sdk::Weight& weight = graph().values[node.inputs[kPackedInput]].constant;
   const auto transform =
       weight ? KernelFamily::Find(node)->packer.transform(simd(), graph(), node) : std::nullopt;
-  const void* data = transform ? constants_.Packed(weight, transform->recipe) : nullptr;
+  if (!transform) return std::nullopt;
+  const void* data = constants_.Packed(weight, transform->recipe);
   if (data == nullptr) return std::nullopt;
   return Fixed(TENON_FLOAT32, sdk::Layout::Dense(transform->shape).SelectRange(0, 1), data);
 }

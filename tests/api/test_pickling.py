@@ -25,7 +25,7 @@ def test_options_and_relative_paths_come_along(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(DIGITS, "m.onnx")
     shutil.copy(PARTIAL, "libtenon_partial.so")
-    providers = iter(["./libtenon_partial.so", "cpu"])
+    providers = iter(["libtenon_partial.so", "cpu"])
     shapes = {"images": (2, 1, 8, 8)}
     session = tenon.Session("m.onnx", providers=providers, threads=3, cache_dir="c", shapes=shapes)
     monkeypatch.chdir("/")

@@ -26,9 +26,9 @@ def sample(name, *arguments, folder):
 
 
 def test_classifying_an_image(tmp_path):
-    photo = Path(sklearn.datasets.__file__).parent / "images/flower.jpg"
+    photo = Path(sklearn.datasets.__file__).parent / "images/china.jpg"
     first = sample("classify_image", photo, folder=tmp_path)
-    assert "daisy" in first
+    assert "monastery" in first
     assert sample("classify_image", photo, folder=tmp_path) == first
 
 

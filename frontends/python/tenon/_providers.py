@@ -7,10 +7,16 @@ from typing import Any
 from tenon import _native
 
 
+def is_path(provider: str) -> bool:
+    return "/" in provider or provider.endswith(".so")
+
+
 def plugin_path_for(names: list[str]) -> str:
     """The folders to search, unless all are paths or built in."""
     folder = __file__.removesuffix("_providers.py")
-    known = ("/" in name or os.access(f"{folder}lib/libtenon_{name}.so", os.F_OK) for name in names)
+    known = (
+        is_path(name) or os.access(f"{folder}lib/libtenon_{name}.so", os.F_OK) for name in names
+    )
     return "" if all(known) else entry_point_folders()
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from tenon import _native
 from tenon._errors import InvalidArgumentError
-from tenon._providers import plugin_path_for
+from tenon._providers import is_path, plugin_path_for
 from tenon._values import ValueInfo, value_info
 
 PathLike = str | os.PathLike[str]
@@ -84,7 +84,9 @@ class Session:
             else None
         )
         self._keywords: dict[str, Any] = {
-            "providers": [_anchored(each) if "/" in each else each for each in settings.providers],
+            "providers": [
+                _anchored(each) if is_path(each) else each for each in settings.providers
+            ],
             "fallback": fallback,
             "threads": threads,
             "precision": precision,

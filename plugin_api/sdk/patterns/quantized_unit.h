@@ -26,8 +26,9 @@ struct QuantizedUnit {
 // needs the floats within them.
 std::vector<QuantizedUnit> MatchQuantizedUnits(const Graph& graph, const Wiring& wiring);
 
-// Turns each unit around a convolution or a product into one QLinearConv or QLinearMatMul, if
-// `takes` that node or is empty. It keeps the head's attributes, and as input 8 its float bias.
+// Turns each unit around a convolution, product or sum into one QLinearConv, QLinearMatMul or
+// QLinearAdd, if `takes` that node or is empty. It keeps the head's attributes, and as input 8 its
+// float bias.
 void FuseQuantizedUnits(Graph& graph, const std::function<bool(const Node&)>& takes = {});
 bool IsFusedUnit(const Node& node);
 bool HasFusedRelu(const Node& node);

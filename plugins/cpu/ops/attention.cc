@@ -208,7 +208,7 @@ Tensor Attend(Planner& planner, const sdk::AttentionMatch& match, const Tensor& 
   step.parts =
       std::min(step.head_count < 4 * threads ? threads / std::gcd(threads, step.head_count) : 1,
                step.queries);
-  step.staged = simd.staged && simd.staged->prepares_quickly ? &*simd.staged : nullptr;
+  step.staged = simd.staged != nullptr && simd.staged->prepares_quickly ? simd.staged : nullptr;
   step.tiling = step.staged != nullptr ? step.staged->tiling : simd.gemm;
   const int64_t chunk = sdk::RoundUp(sdk::DivideUp(key_count, sdk::DivideUp(key_count, kMaxChunk)),
                                      simd.gemm.panel_width);

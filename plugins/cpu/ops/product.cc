@@ -110,7 +110,7 @@ void PlanProduct(Planner& planner, const Product& product) {
   const Blocking blocking(TilingOf(simd, product), batch, c.shape[batch_rank], c.shape.back(),
                           sdk::ElementCount(DepthOf(product).shape), planner.thread_count(),
                           /*may_own_rows=*/product.is_staged,
-                          product.is_staged ? &*simd.staged : nullptr);
+                          product.is_staged ? simd.staged : nullptr);
   planner.AddStep(ProductStep{{planner, product, blocking.MostRows()},
                               batch,
                               blocking,

@@ -96,12 +96,10 @@ bool FeedsDepthwise(const Planner& planner, sdk::ValueId value) {
          IsDepthwise(user, planner.Info(user.inputs[1]).shape);
 }
 
-void PlanSeparable(Planner& planner, const Product& product, SlidingStep depthwise) {
+void PlanSeparable(Planner& planner, const Product& product, const SlidingStep& depthwise) {
   const Pieces pieces = Cut(depthwise, planner.thread_count());
-  planner.AddStep(SeparableStep{{planner, product, kMaxBlockRows},
-                                std::move(depthwise),
-                                pieces,
-                                planner.NewScratch(pieces.size, 1)});
+  planner.AddStep(SeparableStep{
+      {planner, product, kMaxBlockRows}, depthwise, pieces, planner.NewScratch(pieces.size, 1)});
 }
 
 }  // namespace tenon::cpu

@@ -14,7 +14,7 @@ namespace tenon::cpu {
 bool FeedsDepthwise(const Planner& planner, sdk::ValueId value);
 
 // `product` is the first convolution, and its `c` is not used.
-void PlanSeparable(Planner& planner, const Product& product, SlidingStep depthwise);
+void PlanSeparable(Planner& planner, const Product& product, const SlidingStep& depthwise);
 
 }  // namespace tenon::cpu
 

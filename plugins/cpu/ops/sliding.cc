@@ -37,8 +37,9 @@ void SlidingStep::Slide(const Frame& frame, int64_t index, const Source& source)
                 .output = frame[y] + element * element_size,
                 .epilogue = epilogue.In(frame).At(source.first_channel, element)};
   if (element_size == 1) {
+    row.has_bytes = true;
     row.codings = {input_coding.In(frame), output_coding.In(frame)};
-    const float least = (*row.codings)[1].LeastStep();
+    const float least = row.codings[1].LeastStep();
     row.epilogue.activation = {sdk::Unary::kClamp, has_relu ? 0 : least, least + 255};
   }
   int64_t input = 0;
@@ -88,7 +89,7 @@ Tensor PlanSliding(Planner& planner, const sdk::Node& node, const Tensor& input,
     step.output_coding = {planner, {}, zero_points->output};
     step.has_relu = zero_points->has_relu;
   }
-  planner.AddStep(std::move(step));
+  planner.AddStep(step);
   return y;
 }
 

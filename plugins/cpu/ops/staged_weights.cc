@@ -7,7 +7,7 @@
 namespace tenon::cpu {
 
 std::optional<WeightTransform> StagedWeights(const Simd& simd, const sdk::Layout& matrices) {
-  if (!simd.staged) return std::nullopt;
+  if (simd.staged == nullptr) return std::nullopt;
   const StagedMethod& method = *simd.staged;
   const int64_t depth = sdk::ElementCount(matrices.SelectRange(1, matrices.rank() - 1).shape);
   const int64_t columns = matrices.shape.back();

@@ -42,10 +42,10 @@ const WinogradMethod* ChooseMethod(const Simd& simd, const sdk::Graph& graph,
     return nullptr;
   }
   // After a Relu, a staged product is mostly zeros, and beats fetching four times its weights.
-  if (simd.staged && weights[0] * weights[1] >= 256 * 256 && FollowsRelu(graph, node))
+  if (simd.staged != nullptr && weights[0] * weights[1] >= 256 * 256 && FollowsRelu(graph, node))
     return nullptr;
   // A staged product matches the small tiles, on weights of half the size.
-  const WinogradMethod* const small = simd.staged ? nullptr : &simd.winograd.small;
+  const WinogradMethod* const small = simd.staged != nullptr ? nullptr : &simd.winograd.small;
   const sdk::Shape& output = graph.values[node.outputs[0]].type.shape;
   if (output.size() != 4 || output[2] == TENON_DYNAMIC || output[3] == TENON_DYNAMIC) {
     return weights[0] * weights[1] <= 256 * 256 ? &simd.winograd.large : small;

@@ -172,7 +172,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyCodeTile(const CodePanel& panel, const Qua
       quads += 4;
     };
     const Sums nibbles = hn::Set(kInts, 0x0F0F0F0F);
-    for (const int8_t* const end = quads + panel.block; quads != end; codes += kPanelWidth) {
+    const int8_t* const end = quads + panel.block;
+    do {
       ahead.Fetch();
       if (panel.bits == 8) {
         step([](Sums words) { return words; });
@@ -180,7 +181,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyCodeTile(const CodePanel& panel, const Qua
         step([&](Sums words) { return hn::And(words, nibbles); });
         step([&](Sums words) { return hn::And(hn::ShiftRight<4>(words), nibbles); });
       }
-    }
+      codes += kPanelWidth;
+    } while (quads != end);
     const Vector middle = Splat(static_cast<float>(-(1 << (panel.bits - 1))));
     Repeat<kTileVectors>([&](int v) {
       const Vector scale = Whole::Load(scales + v * kLanes);

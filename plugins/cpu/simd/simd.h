@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -169,7 +168,8 @@ struct WindowRow {
   void* output;
   Epilogue epilogue;
   // If a convolution's input and output are bytes. It then computes in steps.
-  std::optional<std::array<ByteCoding, 2>> codings;
+  bool has_bytes = false;
+  std::array<ByteCoding, 2> codings{};
 };
 
 struct WindowFunctions {
@@ -360,7 +360,7 @@ struct Simd {
   QuantizedFunctions quantized;
   AttentionFunctions attention;
   IntegerFunctions integer;
-  std::optional<StagedMethod> staged;
+  const StagedMethod* staged = nullptr;
 };
 
 // `target` indexes Highway's dispatch tables.
@@ -374,8 +374,8 @@ WindowFunctions WindowFunctionsFor(size_t target);
 WinogradFunctions WinogradFunctionsFor(size_t target);
 // This takes Highway's own number for a target, since it has one more: AVX-512 with VNNI.
 IntegerFunctions IntegerFunctionsOn(int64_t target);
-StagedMethod PairedMethod();
-StagedMethod Bfloat16Method();
+const StagedMethod* PairedMethod();
+const StagedMethod* Bfloat16Method();
 
 }  // namespace tenon::cpu
 

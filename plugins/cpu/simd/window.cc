@@ -22,10 +22,10 @@ struct Floats {
 
 struct Bytes {
   static HWY_INLINE Vector Load(const WindowRow& row, int64_t at, auto access) {
-    return LoadSteps(access, static_cast<const uint8_t*>(row.input) + at, (*row.codings)[0]);
+    return LoadSteps(access, static_cast<const uint8_t*>(row.input) + at, row.codings[0]);
   }
   static HWY_INLINE void Store(const WindowRow& row, int64_t at, auto access, Vector value) {
-    StoreSteps(access, value, (*row.codings)[1], static_cast<uint8_t*>(row.output) + at);
+    StoreSteps(access, value, row.codings[1], static_cast<uint8_t*>(row.output) + at);
   }
 };
 
@@ -199,7 +199,7 @@ void Convolve(const WindowRow& row) {
 }
 
 void Slide(const WindowRow& row) {
-  if (row.codings) {
+  if (row.has_bytes) {
     Convolve<Bytes>(row);
   } else if (row.op == WindowOp::kConvolve) {
     Convolve<Floats>(row);

@@ -196,8 +196,8 @@ void PlanDepthwise(Planner& planner, const sdk::Node& node, const IntegerProduct
   if (product.biases) epilogue.bias = planner.Dense(row(*product.biases));
   if (product.offsets)
     epilogue.bias = planner.Dense(planner.Combine(kMul, row(*product.offsets), *epilogue.scale));
-  sdk::Require(product.a_zero && product.c_zero && product.c_zero->count() == 1,
-               "the input and the result need one zero point each");
+  if (!product.a_zero || !product.c_zero || product.c_zero->count() != 1)
+    sdk::Fail(TENON_INVALID_ARGUMENT, "the input and the result need one zero point each");
   planner.Set(node.outputs[0],
               PlanSliding(planner, node, product.a, WindowOp::kConvolve, weights, epilogue,
                           {{planner.Cast(*product.a_zero, product.a.type), *product.c_zero,

@@ -103,24 +103,26 @@ HWY_AFTER_NAMESPACE();
 
 namespace tenon::cpu {
 
-StagedMethod Bfloat16Method() {
+const StagedMethod* Bfloat16Method() {
   using namespace HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
-  return {.tiling = {kPanelWidth, kTileRows, kPanelWidth, /*slice_depth=*/1152},
-          .name = "bfloat16",
-          .row_size = kRowStride,
-          .block_width = kPanelWidth,
-          .prepares_quickly = true,
-          .suits =
-              [](int64_t depth, int64_t columns) {
-                return depth >= 16 && columns >= 16 && depth * columns >= 1024;
-              },
-          .size =
-              [](std::span<const DepthSlice> slices, int64_t columns) {
-                return sdk::DivideUp(slices.back().begin + slices.back().depth, 2) *
-                       sdk::RoundUp(columns, kPanelWidth);
-              },
-          .prepare = Prepare,
-          .multiply = Multiply};
+  static constexpr StagedMethod kMethod{
+      .tiling = {kPanelWidth, kTileRows, kPanelWidth, /*slice_depth=*/1152},
+      .name = "bfloat16",
+      .row_size = kRowStride,
+      .block_width = kPanelWidth,
+      .prepares_quickly = true,
+      .suits =
+          [](int64_t depth, int64_t columns) {
+            return depth >= 16 && columns >= 16 && depth * columns >= 1024;
+          },
+      .size =
+          [](std::span<const DepthSlice> slices, int64_t columns) {
+            return sdk::DivideUp(slices.back().begin + slices.back().depth, 2) *
+                   sdk::RoundUp(columns, kPanelWidth);
+          },
+      .prepare = Prepare,
+      .multiply = Multiply};
+  return &kMethod;
 }
 
 }  // namespace tenon::cpu

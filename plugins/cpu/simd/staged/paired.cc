@@ -177,7 +177,8 @@ HWY_FLATTEN void Stage(const StagedBlock& block, const DepthSlice& slice) {
   staged.dense_count = staged.sparse_count = 0;
   SparsePair* pair = StagedRows::PairsEnd(block);
   std::array<Gathered, kAtOnce + 1> memory;
-  std::array<Gathered*, kAtOnce> some{&memory[0], &memory[1], &memory[2], &memory[3]};
+  std::array<Gathered*, kAtOnce> some;
+  for (size_t i = 0; i < some.size(); ++i) some[i] = &memory[i];
   Gathered* waiting = &memory.back();  // The last sparse row, if it has no partner yet.
   for (int64_t first = 0; first < rows; first += kAtOnce) {
     const int64_t count = std::min(kAtOnce, rows - first);
@@ -236,25 +237,26 @@ HWY_AFTER_NAMESPACE();
 
 namespace tenon::cpu {
 
-StagedMethod PairedMethod() {
+const StagedMethod* PairedMethod() {
   using namespace HWY_NAMESPACE;  // NOLINT(google-build-using-namespace)
-  return {.tiling = {kPanelWidth, kTileRows, kPanelWidth, kMaxSliceDepth * 2 / 3},
-          .name = "paired",
-          .row_size = kRowStride + kSparseWidth,
-          .block_width = kSparseWidth,
-          .prepares_quickly = false,
-          .suits =
-              [](int64_t depth, int64_t columns) {
-                return depth >= 48 && columns >= 64 && depth * columns >= 96 * 128;
-              },
-          .size =
-              [](std::span<const DepthSlice> slices, int64_t columns) {
-                return Places(slices.back().begin + slices.back().depth, columns,
-                              std::ssize(slices))
-                    .end;
-              },
-          .prepare = Balance,
-          .multiply = Multiply};
+  static constexpr StagedMethod kMethod{
+      .tiling = {kPanelWidth, kTileRows, kPanelWidth, kMaxSliceDepth * 2 / 3},
+      .name = "paired",
+      .row_size = kRowStride + kSparseWidth,
+      .block_width = kSparseWidth,
+      .prepares_quickly = false,
+      .suits =
+          [](int64_t depth, int64_t columns) {
+            return depth >= 48 && columns >= 64 && depth * columns >= 96 * 128;
+          },
+      .size =
+          [](std::span<const DepthSlice> slices, int64_t columns) {
+            return Places(slices.back().begin + slices.back().depth, columns, std::ssize(slices))
+                .end;
+          },
+      .prepare = Balance,
+      .multiply = Multiply};
+  return &kMethod;
 }
 
 }  // namespace tenon::cpu
