@@ -35,9 +35,9 @@ def start(source, **keywords):
         return session.run(None, {"ids": IDS})[0], session.stats()
 
 
-def truth(values):
+def truth(values, optimize=True):
     """The answer without any cache, which must also be the right one."""
-    answer, _ = start(network(values).SerializeToString(), cache=False)
+    answer, _ = start(network(values).SerializeToString(), cache=False, optimize=optimize)
     hidden = np.maximum(values["table"][IDS] @ values["first"].T + values["bias"], 0)
     np.testing.assert_allclose(answer, hidden @ values["second"], atol=1e-5 * np.abs(answer).max())
     return answer

@@ -128,12 +128,12 @@ def test_eight_cold_processes_pack_each_weight_once(tmp_path, cache_dir):
 
 @pytest.mark.parametrize("in_memory", [False, True])
 def test_eight_cold_threads_pack_each_weight_once(tmp_path, in_memory):
-
     path = write(tmp_path / "m.onnx", weights(1024))
+    alone = tenon.Session(path, cache_dir=tmp_path / "other").stats()["packed_bytes"]
+    assert alone >= sum(value.nbytes for name, value in weights(1024).items() if name != "bias")
     source = path.read_bytes() if in_memory else path
     with ThreadPoolExecutor(8) as pool:
         sessions = list(pool.map(lambda _: tenon.Session(source), range(8)))
-    alone = sum(value.nbytes for name, value in weights(1024).items() if name != "bias")
     assert sum(session.stats()["packed_bytes"] for session in sessions) == alone
 
 

@@ -151,4 +151,4 @@ def test_a_live_session_outlasts_its_files_and_the_cache(tmp_path, external, cac
         for file in files:
             disturb(file)
         answer = session.run(None, {"ids": IDS.repeat(batch, 0)})[0]
-        np.testing.assert_array_equal(answer[-1:], truth(weights()))
+        np.testing.assert_array_equal(answer[-1:], truth(weights(), optimize))
