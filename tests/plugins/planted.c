@@ -96,6 +96,7 @@ const tenon_plugin* tenon_get_plugin(void) {
   static const tenon_option_spec kOptions[] = {
       {TENON_OPTION_SPEC_SIZE, "cpu", "", "The path of libtenon_cpu.so"},
       {TENON_OPTION_SPEC_SIZE, "isa", "best", "For cpu"},
+      {TENON_OPTION_SPEC_SIZE, "pairing", "auto", "For cpu"},
       {TENON_OPTION_SPEC_SIZE, "node", "", "The faulty node"},
       {TENON_OPTION_SPEC_SIZE, "when", "always",
        "always; fused, if its result stays in the subgraph; or failing"},
@@ -105,7 +106,7 @@ const tenon_plugin* tenon_get_plugin(void) {
                                        .name = "planted",
                                        .version = "1",
                                        .opsets = {&kOpset, 1, sizeof(kOpset)},
-                                       .options = {kOptions, 4, sizeof(tenon_option_spec)},
+                                       .options = {kOptions, 5, sizeof(tenon_option_spec)},
                                        .create_provider = CreateProvider};
   return &kPlugin;
 }
