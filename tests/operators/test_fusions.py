@@ -50,3 +50,13 @@ def test_a_row_that_is_masked_entirely(optimize):
     np.testing.assert_array_equal(
         run(body, inputs, "y", {"zero": 0.0}, optimize=optimize), [[1], [0]]
     )
+
+
+def test_a_rounded_root_makes_a_gelu_only_in_float16():
+    body, _, constants = PATTERNS["gelu"]
+    x = rnd(4096).astype(np.float16)
+    halves = {name: np.float16(value) for name, value in constants.items()}
+    np.testing.assert_array_equal(
+        run(body, {"x": x}, "y", halves), run("y = Gelu(x)", {"x": x}, opset=20)
+    )
+    check(body, {"x": f32(x)}, "y", {name: float(value) for name, value in halves.items()})

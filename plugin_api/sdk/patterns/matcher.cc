@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tenon/sdk/half.h"
+
 namespace tenon::sdk {
 
 const Node* Matcher::Producer(ValueId value) const {
@@ -42,7 +44,10 @@ ValueId Matcher::TakeWithScalar(ValueId value, std::string_view op_type, float s
   constexpr float kLastBit = 1.2e-7F;
   Matcher attempt = *this;
   const auto found = attempt.TakeWithScalar(value, op_type);
-  if (!found || !(std::abs(found->second - scalar) <= kLastBit * std::abs(scalar))) return kNoValue;
+  if (!found) return kNoValue;
+  if (stage_->graph().values[value].type.element_type == TENON_FLOAT16)
+    scalar = FromHalf(ToHalf(scalar));
+  if (!(std::abs(found->second - scalar) <= kLastBit * std::abs(scalar))) return kNoValue;
   *this = attempt;
   return found->first;
 }

@@ -120,7 +120,11 @@ void GridSample(const Eager& op) {
     const int64_t item = block / blocks;
     const int64_t first = block % blocks * kBlock;
     std::vector<Taps> taps(std::min(kBlock, points - first));
-    for (int64_t i = 0; i < std::ssize(taps); ++i) find_taps(item * points + first + i, taps[i]);
+    Taps growing;  // So that each point allocates once.
+    for (int64_t i = 0; i < std::ssize(taps); ++i) {
+      find_taps(item * points + first + i, growing);
+      taps[i] = growing;
+    }
     sdk::VisitNumber(op[0].type, [&]<class T>(T) {
       SamplePlanes(op[0].As<T>() + item * image[1] * pixels, image[1], pixels, taps,
                    static_cast<T*>(y) + item * image[1] * points + first, points);

@@ -83,8 +83,12 @@ void PlanGatherElements(Planner& planner, const Node& node) {
         while (begin < end) {
           const T* from = frame[x] + others.OffsetOf(begin);
           for (const int64_t stop = std::min(RoundUp(begin + 1, width), end); begin < stop;
-               ++begin, from += step)
-            to[begin] = from[CheckedIndex(index[begin], size) * stride];
+               ++begin, from += step) {
+            int64_t place = index[begin];
+            if (static_cast<uint64_t>(place) >= static_cast<uint64_t>(size)) [[unlikely]]
+              place = CheckedIndex(place, size);
+            to[begin] = from[place * stride];
+          }
         }
       });
     });
