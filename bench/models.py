@@ -105,7 +105,7 @@ MODELS = {
         Model("bert-base", "google-bert/bert-base-uncased", "transformers"),
     ]
 }
-# No kernel was tuned on these.
+# Other architectures, to show whether the speed is general.
 FURTHER_MODELS = {
     model.name: model
     for model in [
